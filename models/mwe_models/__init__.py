@@ -1,0 +1,1 @@
+"""The corpora, models and measures of mwe-tagger."""

@@ -1,0 +1,1 @@
+"""Sentences as columns, and the readers and writers of each format."""

@@ -1,0 +1,159 @@
+"""Sentences as columns: no object is made per word."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from mwe_models.jit import Bools, Ints, kernel
+
+NO_VALUE = ("_", "")
+
+# HEAD as `link_words` takes it; any other number is a word id, or 0 for the root.
+HEAD_MISSING = -1
+HEAD_UNREADABLE = -2
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_sentence_words: int = 10_000
+    max_word_characters: int = 10_000
+
+
+@dataclass(frozen=True)
+class Column:
+    """Interned strings: row r holds values[ids[r]]. Python code runs once per distinct value."""
+
+    ids: Ints
+    values: list[str]
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> Self:
+        index: dict[str, int] = {}
+        ids = np.fromiter((index.setdefault(string, len(index)) for string in strings), np.int64)
+        return cls(ids, list(index))
+
+    @classmethod
+    def blank(cls, rows: int) -> Self:
+        return cls(np.zeros(rows, np.int64), ["_"])
+
+    @classmethod
+    def concatenate(cls, columns: Sequence[Self]) -> Self:
+        merged = cls.of(value for column in columns for value in column.values)
+        offsets = offsets_of([len(column.values) for column in columns])
+        ids = [merged.ids[column.ids + offset] for column, offset in zip(columns, offsets, strict=False)]
+        return cls(np.concatenate(ids), merged.values)
+
+    def __getitem__(self, row: int) -> str:
+        return self.values[self.ids[row]]
+
+    def strings(self) -> list[str]:
+        return [self.values[value] for value in self.ids.tolist()]
+
+    def map(self, function: Callable[[str], Any], dtype: DTypeLike) -> NDArray[Any]:
+        return np.array([function(value) for value in self.values], dtype)[self.ids]
+
+    def filled(self) -> Bools:
+        return self.map(lambda value: value not in NO_VALUE, np.bool_)
+
+
+class Mwe(NamedTuple):
+    """A set of words with a category. Indexes are ascending, and count from 0 in the sentence."""
+
+    sentence: int
+    indexes: tuple[int, ...]
+    category: str
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sentence s has the words starts[s]:starts[s + 1], at least one.
+
+    parents[w] is the index of w's head within its sentence, or -1 for a root.
+    It is -1 throughout a sentence that has no tree.
+    """
+
+    starts: Ints
+    form: Column
+    lemma: Column
+    upos: Column
+    deprel: Column
+    parents: Ints
+    has_tree: Bools
+
+    @classmethod
+    def concatenate(cls, batches: Sequence[Self]) -> Self:
+        if len(batches) == 1:
+            return batches[0]
+        return cls(
+            offsets_of(np.concatenate([np.diff(batch.starts) for batch in batches])),
+            Column.concatenate([batch.form for batch in batches]),
+            Column.concatenate([batch.lemma for batch in batches]),
+            Column.concatenate([batch.upos for batch in batches]),
+            Column.concatenate([batch.deprel for batch in batches]),
+            np.concatenate([batch.parents for batch in batches]),
+            np.concatenate([batch.has_tree for batch in batches]),
+        )
+
+    @property
+    def sentence_count(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def word_count(self) -> int:
+        return int(self.starts[-1])
+
+    def spans(self) -> list[tuple[int, int]]:
+        return list(pairwise(self.starts.tolist()))
+
+    def any_word(self, marked: Bools) -> Bools:
+        """Which sentences have a marked word."""
+        return np.logical_or.reduceat(marked, self.starts[:-1])
+
+    def lacking(self) -> dict[str, Bools]:
+        """Which sentences come without each layer of annotation."""
+        return {
+            "tree": ~self.has_tree,
+            "lemma": ~self.any_word(self.lemma.filled()),
+            "upos": ~self.any_word(self.upos.filled()),
+        }
+
+
+def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
+    """Where each of several runs starts when they are laid end to end, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+@kernel
+def link_words(starts: Ints, word_ids: Ints, heads: Ints) -> tuple[Ints, Bools]:
+    """A batch's `parents` and `has_tree`.
+
+    A word with no head is one more root. Odd ids, a head out of range or a cycle cost a sentence its tree.
+    """
+    parents = np.empty(len(heads), np.int64)
+    has_tree = np.empty(len(starts) - 1, np.bool_)
+    reached_from = np.full(len(heads), -1)
+    for sentence in range(len(has_tree)):
+        start, stop = starts[sentence], starts[sentence + 1]
+        sound, any_head = True, False
+        for word in range(start, stop):
+            sound &= word_ids[word] == word - start + 1 and HEAD_MISSING <= heads[word] <= stop - start
+            any_head |= heads[word] != HEAD_MISSING
+        sound &= any_head
+        for word in range(start, stop):
+            # Climb until a root or a word reached before. If this very climb reached it, that is a cycle.
+            above = word
+            while sound and heads[above] > 0 and reached_from[above] < 0:
+                reached_from[above] = word
+                above = start + heads[above] - 1
+            sound &= reached_from[above] != word
+        has_tree[sentence] = sound
+        for word in range(start, stop):
+            parents[word] = heads[word] - 1 if sound and heads[word] > 0 else -1
+    return parents, has_tree

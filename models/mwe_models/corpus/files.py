@@ -1,0 +1,142 @@
+"""Annotated corpora on disk, read whole for training and scoring."""
+
+import hashlib
+import lzma
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from xopen import xopen
+
+from mwe_models.corpus.batch import Batch, Limits, Mwe, offsets_of
+from mwe_models.corpus.codes import read_codes
+from mwe_models.corpus.reader import read_tables, to_utf8, with_companion
+from mwe_models.corpus.table import Format, Table
+from mwe_models.errors import InputError
+from mwe_models.jit import Bools, Ints
+
+_COMPRESSED = (".gz", ".xz")
+# Limits protect a server from its callers. A user's own files on their own machine need none.
+_NO_LIMITS = Limits(sys.maxsize, sys.maxsize)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    batch: Batch
+    mwes: list[Mwe]
+    annotated_words: Bools
+    word_line_numbers: Ints
+    # Each sentence's file, as an index into `paths`.
+    sentence_files: Ints
+    paths: Sequence[Path]
+    skipped: list[InputError]
+
+    def error_at(self, word: int, message: str) -> InputError:
+        sentence = np.searchsorted(self.batch.starts, word, "right") - 1
+        path = self.paths[self.sentence_files[sentence]]
+        return InputError(message, line=int(self.word_line_numbers[word]), file=str(path))
+
+    def annotated_sentences(self) -> Bools:
+        """Those in which every word is annotated: `_` says nothing about a word, so it teaches nothing."""
+        return ~self.batch.any_word(~self.annotated_words)
+
+
+def read_corpus(
+    paths: Sequence[Path],
+    *,
+    file_format: Format | None = None,
+    encoding: str = "utf-8",
+    need_categories: bool = True,
+    skip_bad: bool = False,
+) -> Corpus:
+    """Read files as one corpus. With `skip_bad`, bad sentences are dropped or count as unannotated."""
+    tables: list[Table] = []
+    files: list[int] = []
+    annotations = []
+    skipped: list[InputError] = []
+    for number, path in enumerate(paths):
+        errors: list[InputError] = []
+        with _errors_in(path):
+            for table in _read_file(path, file_format, encoding, errors if skip_bad else None):
+                annotation = read_codes(table, need_categories=need_categories)
+                for sentence, fault in sorted(annotation.faults.items()):
+                    if not skip_bad:
+                        raise fault
+                    errors.append(fault)
+                    annotation.annotated_words[slice(*table.sentence_starts[sentence : sentence + 2])] = False
+                tables.append(table)
+                files.append(number)
+                annotations.append(annotation)
+        errors.sort(key=lambda error: error.line or 0)
+        skipped += [InputError(error.message, line=error.line, file=str(path)) for error in errors]
+
+    counts = [table.batch.sentence_count for table in tables]
+    return Corpus(
+        batch=Batch.concatenate([table.batch for table in tables]),
+        mwes=[
+            mwe._replace(sentence=mwe.sentence + offset)
+            for annotation, offset in zip(annotations, offsets_of(counts).tolist(), strict=False)
+            for mwe in annotation.mwes
+        ],
+        annotated_words=np.concatenate([annotation.annotated_words for annotation in annotations]),
+        word_line_numbers=np.concatenate([table.word_line_numbers for table in tables]),
+        sentence_files=np.repeat(files, counts),
+        paths=paths,
+        skipped=skipped,
+    )
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _read_file(
+    path: Path, file_format: Format | None, encoding: str, skipped: list[InputError] | None
+) -> list[Table]:
+    plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+    file_format = file_format or _format_of(plain)
+    companion = _companion_of(plain) if file_format == Format.PARSEMETSV else None
+    if companion is None or companion == path:
+        return read_tables(_read_text(path, encoding), file_format, _NO_LIMITS, skipped=skipped)
+    # Leaving a sentence out of one file would put the two out of step.
+    [table] = read_tables(_read_text(path, encoding), file_format, _NO_LIMITS)
+    with _errors_in(companion):
+        columns = read_tables(_read_text(companion, encoding), Format.CONLLU, _NO_LIMITS)
+    return [with_companion(table, columns)]
+
+
+def _format_of(path: Path) -> Format:
+    try:
+        return Format(path.suffix.lower().removeprefix("."))
+    except ValueError:
+        raise InputError(f"cannot tell the format from the name; give --from {'|'.join(Format)}") from None
+
+
+def _companion_of(path: Path) -> Path | None:
+    endings = [f".conllu{compression}" for compression in ("", *_COMPRESSED)]
+    names = (path.with_name(path.stem + ending) for lower in endings for ending in (lower, lower.upper()))
+    return next(filter(Path.is_file, names), None)
+
+
+def _read_text(path: Path, encoding: str) -> bytes:
+    try:
+        with xopen(path, "rb", threads=0) as file:
+            data = file.read()
+    except OSError as error:
+        raise InputError(error.strerror or str(error)) from None
+    except (EOFError, lzma.LZMAError) as error:
+        raise InputError(f"the compressed file is damaged: {error}") from None
+    return to_utf8(data, encoding)
+
+
+@contextmanager
+def _errors_in(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        error.file = error.file or str(path)
+        raise

@@ -1,0 +1,79 @@
+"""Tables and their MWEs to bytes. What we do not own is copied from the input, in place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mwe_models.corpus import spans
+from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
+from mwe_models.corpus.codes import MISC_PREFIX, write_codes
+from mwe_models.corpus.table import CONLLU_COLUMNS, MWE_COLUMN, Format, Table
+from mwe_models.jit import Ints
+
+_NO_SPACE = "SpaceAfter=No"
+
+
+def write_table(table: Table, mwes: Sequence[Mwe], file_format: Format) -> bytes:
+    if not len(table.line_starts):
+        return b""
+    writer = {Format.CUPT: _cupt, Format.CONLLU: _conllu, Format.PARSEMETSV: _parsemetsv}[file_format]
+    return writer(table, mwes)
+
+
+def _cupt(table: Table, mwes: Sequence[Mwe]) -> bytes:
+    codes = write_codes(table, mwes, "*")
+    if table.format == Format.PARSEMETSV:
+        names, body = Format.CUPT.columns, _replace_rows(table, [*_conllu_columns(table), codes.strings()])
+    elif MWE_COLUMN in table.names:
+        names, body = table.names, _replace(table, *table.field_spans(MWE_COLUMN), codes)
+    else:
+        ends = table.line_ends[table.row_lines]
+        appended = Column(codes.ids, [f"\t{code}" for code in codes.values])
+        names, body = (*table.names, MWE_COLUMN), _replace(table, ends, ends, appended)
+    return f"# global.columns = {' '.join(names)}\n".encode() + body
+
+
+def _conllu(table: Table, mwes: Sequence[Mwe]) -> bytes:
+    *columns, misc = _conllu_columns(table)
+    codes = write_codes(table, mwes, "").strings()
+    return _replace_rows(table, [*columns, list(map(_misc_with_code, misc, codes))])
+
+
+def _parsemetsv(table: Table, mwes: Sequence[Mwe]) -> bytes:
+    codes = write_codes(table, mwes, "_")
+    if table.format == Format.PARSEMETSV:
+        return _replace(table, *table.field_spans(MWE_COLUMN), codes)
+    ids, forms, misc = (table.row_column(name).strings() for name in ("ID", "FORM", "MISC"))
+    spacing = ["nsp" if _NO_SPACE in cell.split("|") else "_" for cell in misc]
+    return _replace_rows(table, [ids, forms, spacing, codes.strings()])
+
+
+def _conllu_columns(table: Table) -> list[list[str]]:
+    *columns, misc = (table.row_column(name).strings() for name in CONLLU_COLUMNS)
+    if table.format == Format.PARSEMETSV:
+        for row in np.flatnonzero(table.row_column("NSP").map(lambda cell: cell == "nsp", np.bool_)):
+            if _NO_SPACE not in misc[row]:
+                misc[row] = _NO_SPACE if misc[row] in NO_VALUE else f"{misc[row]}|{_NO_SPACE}"
+    return [*columns, misc]
+
+
+def _misc_with_code(misc: str, code: str) -> str:
+    if not code and MISC_PREFIX not in misc:
+        return misc
+    items = [] if misc in NO_VALUE else [item for item in misc.split("|") if not item.startswith(MISC_PREFIX)]
+    return "|".join([*items, MISC_PREFIX + code] if code else items) or "_"
+
+
+def _replace_rows(table: Table, columns: list[list[str]]) -> bytes:
+    rows = Column(np.arange(len(table.row_lines)), list(map("\t".join, zip(*columns, strict=True))))
+    return _replace(table, table.line_starts[table.row_lines], table.line_ends[table.row_lines], rows)
+
+
+def _replace(table: Table, starts: Ints, ends: Ints, cells: Column) -> bytes:
+    """The table's lines, with one span of each row replaced."""
+    cut_starts, cut_ends = table.line_ends.copy(), table.line_ends.copy()
+    cut_starts[table.row_lines], cut_ends[table.row_lines] = starts, ends
+    ids = np.zeros(len(cut_starts), np.int64)
+    ids[table.row_lines] = cells.ids + 1
+    fills = Column(ids, ["", *cells.values])
+    return spans.splice(table.data, table.line_starts, table.line_ends, cut_starts, cut_ends, fills)
