@@ -1,5 +1,6 @@
 """Sentences as columns: no object is made per word."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from mwe_models.jit import Bools, Ints, kernel
+from mwe_models.jit import Bools, Floats, Ints, kernel
 
 NO_VALUE = ("_", "")
 
@@ -19,8 +20,21 @@ HEAD_UNREADABLE = -2
 
 @dataclass(frozen=True)
 class Limits:
-    max_sentence_words: int = 10_000
-    max_word_characters: int = 10_000
+    max_sentence_words: int = sys.maxsize
+    max_word_characters: int = sys.maxsize
+
+    def too_many_words(self, words: int) -> str:
+        return (
+            f"the sentence has {words:,} words; the limit max_sentence_words is {self.max_sentence_words:,}"
+        )
+
+    def too_many_characters(self, length: int) -> str:
+        limit = self.max_word_characters
+        return f"the word has {length:,} characters; the limit max_word_characters is {limit:,}"
+
+
+# Limits protect a server from its callers. A user's own files on their own machine need none.
+NO_LIMITS = Limits()
 
 
 @dataclass(frozen=True)
@@ -69,6 +83,14 @@ class Mwe(NamedTuple):
     confidence: float = 1.0
 
 
+class Marginals(NamedTuple):
+    """words[w, c] is the probability that word w is in an MWE of categories[c]."""
+
+    categories: list[str]
+    words: Floats
+    candidates: list[Mwe]
+
+
 @dataclass(frozen=True)
 class Batch:
     """Sentence s has the words starts[s]:starts[s + 1], at least one.
@@ -115,11 +137,12 @@ class Batch:
         return np.logical_or.reduceat(marked, self.starts[:-1])
 
     def lacking(self) -> dict[str, Bools]:
-        """Which sentences come without each layer of annotation."""
+        """Which sentences come without each optional column. A broken tree is a lack of HEAD."""
         return {
-            "tree": ~self.has_tree,
-            "lemma": ~self.any_word(self.lemma.filled()),
-            "upos": ~self.any_word(self.upos.filled()),
+            "LEMMA": ~self.any_word(self.lemma.filled()),
+            "UPOS": ~self.any_word(self.upos.filled()),
+            "HEAD": ~self.has_tree,
+            "DEPREL": ~self.any_word(self.deprel.filled()),
         }
 
 

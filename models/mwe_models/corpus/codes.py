@@ -42,7 +42,9 @@ def read_codes(table: Table, *, need_categories: bool) -> Annotation:
     categories: dict[tuple[int, int], str] = {}
     lines: dict[tuple[int, int], int] = {}
     faults: dict[int, InputError] = {}
-    for row, word, sentence in zip(coded_rows.tolist(), first_words.tolist(), sentences.tolist(), strict=True):
+    for row, word, sentence in zip(
+        coded_rows.tolist(), first_words.tolist(), sentences.tolist(), strict=True
+    ):
         line = int(table.line_numbers[table.row_lines[row]])
         start, stop = table.sentence_starts[sentence : sentence + 2].tolist()
         end = min(word + int(table.row_covers[row]), stop)
@@ -57,7 +59,9 @@ def read_codes(table: Table, *, need_categories: bool) -> Annotation:
             members[key].update(range(word - start, end - start))
             lines.setdefault(key, line)
             if match[2] and categories.setdefault(key, match[2]) != match[2]:
-                message = f"MWE {key[1]} is {quote(match[2])} here, but was opened as {quote(categories[key])}"
+                message = (
+                    f"MWE {key[1]} is {quote(match[2])} here, but was opened as {quote(categories[key])}"
+                )
                 faults.setdefault(sentence, InputError(message, line=line))
 
     for (sentence, number), line in lines.items():

@@ -1,8 +1,6 @@
 """Annotated corpora on disk, read whole for training and scoring."""
 
 import hashlib
-import lzma
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from xopen import xopen
 
-from mwe_models.corpus.batch import Batch, Limits, Mwe, offsets_of
+from mwe_models.corpus.batch import Batch, Mwe, offsets_of
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.reader import read_tables, to_utf8, with_companion
 from mwe_models.corpus.table import Format, Table
@@ -19,8 +17,6 @@ from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Ints
 
 _COMPRESSED = (".gz", ".xz")
-# Limits protect a server from its callers. A user's own files on their own machine need none.
-_NO_LIMITS = Limits(sys.maxsize, sys.maxsize)
 
 
 @dataclass(frozen=True)
@@ -101,11 +97,11 @@ def _read_file(
     file_format = file_format or _format_of(plain)
     companion = _companion_of(plain) if file_format == Format.PARSEMETSV else None
     if companion is None or companion == path:
-        return read_tables(_read_text(path, encoding), file_format, _NO_LIMITS, skipped=skipped)
+        return read_tables(_read_text(path, encoding), file_format, skipped=skipped)
     # Leaving a sentence out of one file would put the two out of step.
-    [table] = read_tables(_read_text(path, encoding), file_format, _NO_LIMITS)
+    [table] = read_tables(_read_text(path, encoding), file_format)
     with _errors_in(companion):
-        columns = read_tables(_read_text(companion, encoding), Format.CONLLU, _NO_LIMITS)
+        columns = read_tables(_read_text(companion, encoding), Format.CONLLU)
     return [with_companion(table, columns)]
 
 
@@ -128,7 +124,7 @@ def _read_text(path: Path, encoding: str) -> bytes:
             data = file.read()
     except OSError as error:
         raise InputError(error.strerror or str(error)) from None
-    except (EOFError, lzma.LZMAError) as error:
+    except Exception as error:  # each decompressor has an exception of its own
         raise InputError(f"the compressed file is damaged: {error}") from None
     return to_utf8(data, encoding)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mwe_models.corpus import spans
-from mwe_models.corpus.batch import Column, Limits, offsets_of
+from mwe_models.corpus.batch import NO_LIMITS, Column, Limits, offsets_of
 from mwe_models.corpus.spans import BLANK, COMMENT, TOKEN
 from mwe_models.corpus.table import CONLLU_COLUMNS, MWE_COLUMN, NUMBER, Format, Table
 from mwe_models.errors import InputError, LimitError, quote
@@ -38,7 +38,7 @@ def to_utf8(data: bytes, encoding: str = "utf-8") -> bytes:
 def read_tables(
     data: bytes,
     file_format: Format,
-    limits: Limits = Limits(),  # noqa: B008
+    limits: Limits = NO_LIMITS,
     *,
     first_line: int = 1,
     skipped: list[InputError] | None = None,
@@ -175,7 +175,9 @@ class _Section:
             if bad.any():
                 rows = np.flatnonzero(bad)
                 numbers = lines.numbers[row_lines[rows]]
-                raise _BadLinesError(row_lines[rows], lambda at: error(cause(rows[at]), line=int(numbers[at])))
+                raise _BadLinesError(
+                    row_lines[rows], lambda at: error(cause(rows[at]), line=int(numbers[at]))
+                )
 
         starts, ends, width = lines.starts[row_lines], lines.ends[row_lines], len(self.names)
         refuse(lines.widths[row_lines] != width, lambda row: self._wrong_width(starts[row], ends[row]))
@@ -184,7 +186,9 @@ class _Section:
 
         ids = spans.intern(self.data, bounds[id_field], bounds[id_field + 1] - 1)
         kinds, firsts, lasts = ids.map(_parse_id, np.int64).reshape(-1, 3).T
-        refuse(kinds == _UNREADABLE, lambda row: f"ID is {quote(ids[row])}; expected the like of 3, 3-4 or 3.1")
+        refuse(
+            kinds == _UNREADABLE, lambda row: f"ID is {quote(ids[row])}; expected the like of 3, 3-4 or 3.1"
+        )
 
         word_rows = np.flatnonzero(kinds == _WORD)
         row_blocks = lines.blocks()[row_lines]
@@ -201,10 +205,7 @@ class _Section:
 
         refuse(
             block_words[row_blocks] > self.limits.max_sentence_words,
-            lambda row: (
-                f"this sentence has {block_words[row_blocks[row]]:,} words; the limit max_sentence_words is"
-                f" {self.limits.max_sentence_words:,}. Is the blank line between sentences missing?"
-            ),
+            lambda row: self.limits.too_many_words(block_words[row_blocks[row]]),
             LimitError,
         )
         form_starts, form_ends = bounds[form_field], bounds[form_field + 1] - 1
@@ -213,10 +214,7 @@ class _Section:
             lengths[row] = len(self.data[form_starts[row] : form_ends[row]].decode())
         refuse(
             lengths > self.limits.max_word_characters,
-            lambda row: (
-                f"this word has {lengths[row]:,} characters;"
-                f" the limit max_word_characters is {self.limits.max_word_characters:,}"
-            ),
+            lambda row: self.limits.too_many_characters(lengths[row]),
             LimitError,
         )
 

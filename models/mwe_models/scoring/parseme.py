@@ -31,6 +31,13 @@ class Score:
     def f1(self) -> float:
         return 2 * self.correct / (self.predicted + self.gold or 1)
 
+    def rates(self) -> dict[str, float]:
+        return {
+            "precision": round(self.precision, 4),
+            "recall": round(self.recall, 4),
+            "f1": round(self.f1, 4),
+        }
+
     def __add__(self, other: "Score") -> "Score":
         return Score(self.correct + other.correct, self.predicted + other.predicted, self.gold + other.gold)
 
@@ -45,6 +52,12 @@ class Line:
     token_based: Score | None
     whole: Score
 
+    def proportions(self) -> tuple[float, float]:
+        """This part's share of the predicted MWEs, and of the gold ones."""
+        return self.mwe_based.predicted / (self.whole.predicted or 1), self.mwe_based.gold / (
+            self.whole.gold or 1
+        )
+
 
 def mwe_based(gold: Iterable[Mwe], predicted: Iterable[Mwe]) -> Score:
     """A prediction is right if it has a gold MWE's words. Categories are ignored; equal sets count once."""
@@ -54,7 +67,9 @@ def mwe_based(gold: Iterable[Mwe], predicted: Iterable[Mwe]) -> Score:
 
 def token_based(gold: Iterable[Mwe], predicted: Iterable[Mwe]) -> Score:
     """Pair gold and predicted MWEs one to one, so that they share the most words."""
-    sentences: dict[int, tuple[set[frozenset[int]], set[frozenset[int]]]] = defaultdict(lambda: (set(), set()))
+    sentences: dict[int, tuple[set[frozenset[int]], set[frozenset[int]]]] = defaultdict(
+        lambda: (set(), set())
+    )
     for side, mwes in enumerate((predicted, gold)):
         for mwe in mwes:
             sentences[mwe.sentence][side].add(frozenset(mwe.indexes))
@@ -142,7 +157,9 @@ def _check_same_words(gold: Corpus, predicted: Corpus) -> None:
         if expected != found or (word in their_starts) != (word in our_starts):
             place = f"{gold.paths[0]}:{gold.word_line_numbers[word]}"
             if expected != found:
-                raise predicted.error_at(word, f"the word is {quote(found)}, but {quote(expected)} at {place}")
+                raise predicted.error_at(
+                    word, f"the word is {quote(found)}, but {quote(expected)} at {place}"
+                )
             here, there = ("starts", "does not") if word in our_starts else ("does not start", "does")
             raise predicted.error_at(word, f"{quote(found)} {here} a sentence, but it {there} at {place}")
     if len(theirs) != len(ours):

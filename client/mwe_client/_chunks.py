@@ -1,0 +1,149 @@
+"""Cutting a file of any size into chunks that are each a valid file, and joining the replies."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from xopen import xopen
+
+from mwe_client._errors import InputError
+from mwe_client._files import STANDARD_STREAM
+
+CHUNK_BYTES = 2**19
+
+# Far more than any sentence; the bound keeps memory flat on a file that has no blank lines.
+_MAX_SENTENCE_BYTES = 2**24
+_UP_TO_LAST_BLANK_LINE = re.compile(rb".*\n[ \t\r]*\n", re.DOTALL)
+_BLOCK = re.compile(rb".*?\n[ \t\r]*\n|.+", re.DOTALL)
+_ROW = re.compile(rb"^(?!(?:\xef\xbb\xbf)*(?:#|[ \t\r]*$))", re.MULTILINE)
+_HEADER = re.compile(rb"^(?:\xef\xbb\xbf)*#[ \t]*global\.columns[ \t]*=.*\n", re.MULTILINE)
+
+
+class Piece(NamedTuple):
+    """UTF-8 text whose first line counts as line `first_line` of its file."""
+
+    data: bytes
+    first_line: int
+
+
+class Chunk(NamedTuple):
+    text: Piece
+    companion: Piece | None = None
+
+
+def name_of(path: Path) -> str:
+    return "<stdin>" if path == STANDARD_STREAM else str(path)
+
+
+def read_chunks(path: Path, companion: Path | None, encoding: str, size: int) -> Iterator[Chunk]:
+    """At least one chunk, even of an empty file."""
+    if companion is None:
+        yield from map(Chunk, _with_header(_pieces(path, encoding, size)))
+        return
+    partners = _Sentences(_pieces(companion, encoding, size))
+    # The companion's lines are several times as long.
+    for piece in _pieces(path, encoding, max(size // 4, 1)):
+        count = sum(1 for block in _BLOCK.findall(piece.data) if _ROW.search(block))
+        yield Chunk(piece, partners.take(count))
+    rest = partners.take(1)
+    if _ROW.search(rest.data):
+        raise InputError(f"{path} ends before this sentence", file=str(companion), line=rest.first_line)
+
+
+class Joiner:
+    """Writes replies as one file: `# global.columns` stands again only where the columns change."""
+
+    def __init__(self, write: Callable[[bytes], object]) -> None:
+        self._write = write
+        self._header = b""
+
+    def write(self, data: bytes) -> None:
+        self._write(data.removeprefix(self._header))
+        self._header = _last_header(data) or self._header
+
+
+class _Sentences:
+    def __init__(self, pieces: Iterator[Piece]) -> None:
+        self._blocks = (block for piece in pieces for block in _BLOCK.findall(piece.data))
+        self._line = 1
+        self._header = b""
+
+    def take(self, count: int) -> Piece:
+        blocks = []
+        while count and (block := next(self._blocks, None)):
+            blocks.append(block)
+            count -= bool(_ROW.search(block))
+        data = b"".join(blocks)
+        piece = Piece(self._header + data, self._line - bool(self._header))
+        self._line += data.count(b"\n")
+        self._header = _last_header(data) or self._header
+        return piece
+
+
+def _with_header(pieces: Iterator[Piece]) -> Iterator[Piece]:
+    header = b""
+    for data, first_line in pieces:
+        yield Piece(header + data, first_line - bool(header))
+        header = _last_header(data) or header
+
+
+def _last_header(data: bytes) -> bytes:
+    """Searches from the end for the rare word, which is far quicker than the pattern alone."""
+    end = len(data)
+    while (found := data.rfind(b"global.columns", 0, end)) >= 0:
+        end = data.rfind(b"\n", 0, found) + 1
+        if header := _HEADER.match(data, end):
+            return header[0]
+    return b""
+
+
+def _pieces(path: Path, encoding: str, size: int) -> Iterator[Piece]:
+    pending, line = b"", 1
+    for block in _decoded(path, encoding, size):
+        if len(pending) >= size and (whole := _UP_TO_LAST_BLANK_LINE.match(pending)):
+            yield Piece(whole[0], line)
+            pending, line = pending[whole.end() :], line + whole[0].count(b"\n")
+        if len(pending) > max(_MAX_SENTENCE_BYTES, size):
+            message = f"no blank line ends this sentence within the limit of {_MAX_SENTENCE_BYTES:,} bytes"
+            raise InputError(message, file=name_of(path), line=line)
+        pending += block
+    yield Piece(pending, line)
+
+
+def _decoded(path: Path, encoding: str, size: int) -> Iterator[bytes]:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"there is no text encoding {encoding!r}") from None
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    for block in _blocks(path, size):
+        state = decoder.getstate()
+        try:
+            text = decoder.decode(block, final=not block).encode()
+        except UnicodeError as error:
+            if (
+                isinstance(error, UnicodeDecodeError)
+                and (good := len(block) - len(error.object) + error.start) > 0
+            ):
+                decoder.setstate(state)
+                line += decoder.decode(block[:good]).count("\n")
+            message = f"the bytes are not valid {encoding}; name the file's encoding with --encoding"
+            raise InputError(message, file=name_of(path), line=line) from None
+        line += text.count(b"\n")
+        yield text
+
+
+def _blocks(path: Path, size: int) -> Iterator[bytes]:
+    """The last is empty. Blocks are smaller than a chunk, so that a chunk is never far over its size."""
+    try:
+        with xopen(str(path), "rb", threads=0) as file:
+            while block := file.read(max(size // 4, 1)):
+                yield block
+            yield b""
+    except OSError as error:
+        raise InputError(error.strerror or str(error), file=name_of(path)) from None
+    except Exception as error:  # each decompressor has an exception of its own
+        raise InputError(f"the compressed file is damaged: {error}", file=name_of(path)) from None

@@ -1,0 +1,47 @@
+"""Our errors, split by what the caller does next.
+
+ClientError
+    InputError      fix the input, or the files named
+    ModelError      choose another model
+    ServerError     check the connection or the server
+"""
+
+
+class ClientError(Exception):
+    """`code` is the server's stable code, where the error came from one."""
+
+    def __init__(
+        self, message: str, *, code: str | None = None, file: str | None = None, line: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
+        return f"{place}: {self.message}" if place else self.message
+
+
+class InputError(ClientError):
+    pass
+
+
+class ModelError(ClientError):
+    pass
+
+
+class ServerError(ClientError):
+    pass
+
+
+ERRORS_BY_CODE: dict[str, type[ClientError]] = {
+    "invalid_request": InputError,
+    "invalid_input": InputError,
+    "limit_exceeded": InputError,
+    "unknown_model": ModelError,
+    "no_model_fits": ModelError,
+    "ambiguous_model": ModelError,
+    "damaged_model": ModelError,
+}

@@ -1,0 +1,40 @@
+"""A private server, for as long as one program needs it."""
+
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from mwe_client._client import Client, FileName
+from mwe_client._errors import ServerError
+
+
+@contextmanager
+def local(*, models: FileName | None = None, model_folders: Iterable[FileName] = ()) -> Iterator[Client]:
+    """Start a server on loopback and give a client of it. It ends when this process does, however that is.
+
+    It has the bundled models, each sub-folder of `models`, and `model_folders`, all by their folder's name.
+    """
+    if find_spec("mwe_server") is None:
+        raise ServerError(
+            "no server is named, and only the client is installed. Name one with --server URL or MWE_SERVER,"
+            " or install the whole project: `pip install .` at the top of a clone"
+        )
+    # -P keeps Python files in the working folder from standing in for our modules.
+    command = [sys.executable, "-P", "-m", "mwe_server", "--private", "--host=127.0.0.1", "--port=0"]
+    command += [f"--models={models}"] if models else []
+    command += [f"--model-folder={folder}" for folder in model_folders]
+    # In a session of its own, it does not get the terminal's Ctrl-C, which is the client's to handle.
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as server:
+        assert server.stdout
+        try:
+            answer = server.stdout.readline().strip()
+            if not answer.startswith("http://"):
+                raise ServerError(answer or "the private server did not start")
+            with Client(answer) as client:
+                yield client
+        finally:
+            server.kill()

@@ -1,0 +1,111 @@
+"""What the client returns. Fields that a later server adds are passed over."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+
+class _FromJson:
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**{name: value for name, value in data.items() if name in cls.__annotations__})
+
+
+@dataclass(frozen=True)
+class Word(_FromJson):
+    """`id` and `head` are positions in the sentence, from 1; a root's head is 0."""
+
+    form: str
+    lemma: str | None = None
+    upos: str | None = None
+    head: int | None = None
+    deprel: str | None = None
+    xpos: str | None = None
+    feats: str | None = None
+    deps: str | None = None
+    misc: str | None = None
+    id: int | None = None
+    # From `Client.marginals`: the probability of being in an MWE of each category.
+    marginals: dict[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class Mwe(_FromJson):
+    category: str
+    word_ids: list[int]
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """`Client.tag` fills `mwes`, and `Client.marginals` fills `candidates`."""
+
+    words: list[Word]
+    mwes: list[Mwe] = field(default_factory=list)
+    candidates: list[Mwe] = field(default_factory=list)
+    # Columns that the model would use, but had to do without.
+    lacks: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        mwes, candidates = (list(map(Mwe.from_json, data.get(key, ()))) for key in ("mwes", "candidates"))
+        return cls(list(map(Word.from_json, data["words"])), mwes, candidates, data.get("lacks", []))
+
+
+@dataclass(frozen=True)
+class Result:
+    model: str | None
+    sentences: list[Sentence]
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(data["model"], list(map(Sentence.from_json, data["sentences"])))
+
+
+@dataclass(frozen=True)
+class ModelInfo(_FromJson):
+    name: str
+    kind: str
+    language: str | None
+    columns_needed: list[str]
+    columns_used: list[str]
+    labels: list[str]
+    licence: str | None
+    credit: str | None
+    scores: dict[str, dict[str, float]]
+    device: str
+    bundled: bool
+    checksum: str
+
+
+@dataclass(frozen=True)
+class Lack(_FromJson):
+    sentences: int
+    first_line: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The counts for a file. `model` is None if there were no words to choose one by."""
+
+    model: str | None = None
+    checksum: str | None = None
+    sentences: int = 0
+    words: int = 0
+    mwes: int = 0
+    # By column, the sentences that were tagged without it. A broken tree is a lack of HEAD.
+    lacking: dict[str, Lack] = field(default_factory=dict)
+
+    def __add__(self, later: "Summary") -> "Summary":
+        lacking = dict(self.lacking)
+        for column, lack in later.lacking.items():
+            earlier = lacking.get(column, Lack(0, lack.first_line))
+            lacking[column] = Lack(earlier.sentences + lack.sentences, earlier.first_line)
+        return Summary(
+            self.model or later.model,
+            self.checksum or later.checksum,
+            self.sentences + later.sentences,
+            self.words + later.words,
+            self.mwes + later.mwes,
+            lacking,
+        )

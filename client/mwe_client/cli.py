@@ -1,0 +1,191 @@
+"""The `mwe-client` command."""
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mwe_client import Client, ClientError, InputError, Summary, _files, _terminal, local
+from mwe_client._chunks import CHUNK_BYTES, Joiner, name_of
+
+app = typer.Typer(
+    help="Find verbal multiword expressions (MWEs), through an mwe-tagger server.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+InputFormat = StrEnum("InputFormat", _files.INPUT_FORMATS)  # type: ignore[misc]
+OutputFormat = StrEnum("OutputFormat", _files.OUTPUT_FORMATS)  # type: ignore[misc]
+
+Files = Annotated[list[Path], typer.Argument(help="CoNLL-U, cupt or parsemetsv files; - is standard input.")]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        "--model", "-m", help="A model's name, or its folder.", show_default="the one that fits the text"
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", help="A file, or with several inputs a folder.", show_default="standard output"
+    ),
+]
+From = Annotated[
+    InputFormat | None, typer.Option("--from", help="The input's format.", show_default="by extension")
+]
+Encoding = Annotated[str, typer.Option(help="The input's encoding.")]
+Server = Annotated[
+    str | None, typer.Option(envvar="MWE_SERVER", help="Its URL.", show_default="a private one")
+]
+Models = Annotated[Path | None, typer.Option(help="A folder of models, for the private server.")]
+ChunkBytes = Annotated[int, typer.Option(min=1, help="About how much one request carries.")]
+
+
+@app.command()
+def tag(
+    files: Files,
+    model: Model = None,
+    output: Output = None,
+    to_format: Annotated[
+        OutputFormat | None,
+        typer.Option("--format", help="The output's format.", show_default="by -o's extension, or cupt"),
+    ] = None,
+    from_format: From = None,
+    encoding: Encoding = "utf-8",
+    server: Server = None,
+    models: Models = None,
+    chunk_bytes: ChunkBytes = CHUNK_BYTES,
+) -> None:
+    """Find the MWEs of each file."""
+    targets = _targets(files, output, from_format, to_format)
+    with _connected(server, models, model) as (client, name):
+        verb = partial(
+            client.tag_file,
+            model=name,
+            from_format=from_format,
+            to_format=to_format,
+            encoding=encoding,
+            chunk_bytes=chunk_bytes,
+        )
+        _run(verb, files, targets, "MWE")
+
+
+@app.command()
+def marginals(
+    files: Files,
+    model: Model = None,
+    output: Output = None,
+    from_format: From = None,
+    encoding: Encoding = "utf-8",
+    server: Server = None,
+    models: Models = None,
+    chunk_bytes: ChunkBytes = CHUNK_BYTES,
+) -> None:
+    """Give each word's probability of being in an MWE, and the candidate MWEs, as JSON lines."""
+    targets = _targets(files, output, from_format, "jsonl")
+    with _connected(server, models, model) as (client, name):
+        verb = partial(
+            client.marginals_file,
+            model=name,
+            from_format=from_format,
+            encoding=encoding,
+            chunk_bytes=chunk_bytes,
+        )
+        _run(verb, files, targets, "candidate")
+
+
+@app.command("models")
+def list_models(
+    as_json: Annotated[bool, typer.Option("--json", help="Print all that is known of each.")] = False,
+    server: Server = None,
+    models: Models = None,
+) -> None:
+    """List the server's models."""
+    with _connected(server, models, None) as (client, _):
+        if as_json:
+            print(json.dumps({"models": list(map(asdict, client.models()))}, indent=2))
+        else:
+            _terminal.print_models(client.models())
+
+
+def _targets(
+    files: list[Path], output: Path | None, from_format: str | None, to_format: str | None
+) -> list[Path] | None:
+    """Each input's output, or None for standard output. Wrong usage is refused before any work is done."""
+    try:
+        formats = [from_format or _files.input_format(file) for file in files]
+        if output is None or output == _files.STANDARD_STREAM:
+            return None
+        targets = [output]
+        if len(files) > 1 or output.is_dir():
+            targets = [
+                output
+                / f"{_files.uncompressed(file).stem}.{to_format or _files.default_output_format(file_format)}"
+                for file, file_format in zip(files, formats, strict=True)
+            ]
+            if output.is_file():
+                raise InputError("with several inputs, -o is a folder", file=str(output))
+            if len(set(targets)) < len(targets):
+                shared = next(target for target in targets if targets.count(target) > 1)
+                raise InputError("two inputs would both be written here", file=str(shared))
+        _files.refuse_to_overwrite(targets, [*files, *map(_files.companion_of, files, formats)])
+    except InputError as error:
+        print(error, file=sys.stderr)
+        raise typer.Exit(2) from None
+    return targets
+
+
+@contextmanager
+def _connected(
+    server: str | None, models: Path | None, model: str | None
+) -> Iterator[tuple[Client, str | None]]:
+    """A client and the model's name. This is where errors become exit statuses."""
+    # A folder of text that happens to be called `en` does not hide the model `en`.
+    is_path = model is not None and (os.sep in model or "/" in model)
+    if server and (is_path or models):
+        raise typer.BadParameter("a remote server takes a model's name, never a folder")
+    folder = (
+        Path(model) if model and not server and (is_path or Path(model, "model.json").is_file()) else None
+    )
+    # Ending by exception removes a half-written output.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        with (
+            Client(server)
+            if server
+            else local(models=models, model_folders=[folder] if folder else []) as client
+        ):
+            yield client, folder.resolve().name if folder else model
+        sys.stdout.flush()
+    except ClientError as error:
+        print(error, file=sys.stderr)
+        raise typer.Exit(1) from None
+    except OSError as error:
+        # Python flushes standard output once more as it ends, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # A reader such as `head` has all that it wants.
+        if not isinstance(error, BrokenPipeError):
+            print(f"{error.filename or '<stdout>'}: cannot write: {error.strerror}", file=sys.stderr)
+            raise typer.Exit(1) from None
+
+
+def _run(verb: Callable[..., Summary], files: list[Path], targets: list[Path] | None, found: str) -> None:
+    standard_output = Joiner(sys.stdout.buffer.write)
+    shown = sys.stderr.isatty() and (targets is not None or not sys.stdout.isatty())
+    for number, file in enumerate(files):
+        if targets and len(files) > 1:
+            targets[number].parent.mkdir(parents=True, exist_ok=True)
+        with _terminal.progress(name_of(file), shown=shown) as on_progress:
+            summary = verb(file, targets[number] if targets else standard_output, on_progress=on_progress)
+        sys.stdout.flush()
+        _terminal.print_summary(name_of(file), summary, found)

@@ -1,0 +1,49 @@
+"""What the sub-commands share."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from mwe_models.corpus.table import Format
+from mwe_models.errors import TaggerError
+
+From = Annotated[
+    Format | None, typer.Option("--from", help="The files' format.", show_default="by extension")
+]
+Encoding = Annotated[str, typer.Option(help="The files' encoding.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+@contextmanager
+def errors_as_exit_status() -> Iterator[None]:
+    try:
+        yield
+    except TaggerError as error:
+        print(error, file=sys.stderr)
+        raise typer.Exit(1) from None
+
+
+def plain_console(*, stderr: bool = False) -> Console:
+    """One on which a corpus's text stays text, and which folds no line in a pipe."""
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    return console
+
+
+def print_table(headings: Sequence[str], sections: Iterable[Iterable[Sequence[str]]]) -> None:
+    """The first column is names, and the others are numbers."""
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
+    for position, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if position else "left", overflow="fold")
+    for section in sections:
+        for row in section:
+            table.add_row(*row)
+        table.add_section()
+    plain_console().print(table)

@@ -1,0 +1,1 @@
+"""Conditional random fields on arrays: inference, feature hashing and training."""

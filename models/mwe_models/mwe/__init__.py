@@ -1,0 +1,1 @@
+"""Identification of multiword expressions with CRFs."""

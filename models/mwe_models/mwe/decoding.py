@@ -1,0 +1,96 @@
+"""The compiled loops that take many sentences from features to MWEs and marginals."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from mwe_models.crf import sentence
+from mwe_models.crf.linear import Features, Layout, Weights, cell_scores
+from mwe_models.jit import Floats, Ints, kernel
+from mwe_models.mwe import confidence
+from mwe_models.mwe.labels import BEGIN, GAP, INSIDE, OUTSIDE, group_words
+
+
+class Sentences(NamedTuple):
+    is_tree: bool
+    starts: Ints
+    parents: Annotated[Ints, "words"]
+    features: Features
+
+
+@kernel
+def find_groups(
+    sentences: Sentences, layout: Layout, weights: Weights, biases: Floats, least: float
+) -> tuple[Annotated[Ints, "biases layers words"], Annotated[Floats, "biases layers words"]]:
+    """The MWEs of the best labelling under each bias: for each word, the word that starts its MWE, or -1.
+
+    A bias is added to the score of each marked word. The biases fall, and `layout` has the first.
+    Each MWE's words also get its probability, with no bias. MWEs under `least` are left out.
+    """
+    starts = sentences.starts
+    groups = np.full((len(biases), layout.layers, starts[-1]), -1, np.int32)
+    probabilities = np.empty(groups.shape)
+    for index in range(len(starts) - 1):
+        start, stop = starts[index], starts[index + 1]
+        structure = sentence.structure_of(sentences.is_tree, sentences.parents[start:stop])
+        scores = cell_scores(layout, weights, sentences.features[start:stop])
+        for layer, labelling in enumerate(sentence.best_labelling(structure, scores)):
+            # What marks no word under one bias marks none under a lower. Most layers end here.
+            if not _marks_any(labelling):
+                continue
+            layer_scores = scores[layer : layer + 1]
+            _shift_marked(layer_scores, -biases[0])
+            marginals = sentence.marginals(structure, layer_scores)[1][0]
+            for attempt in range(len(biases)):
+                if attempt:
+                    _shift_marked(layer_scores, biases[attempt] - biases[attempt - 1] * (attempt > 1))
+                    labelling = sentence.best_labelling(structure, layer_scores)[0]
+                    if not _marks_any(labelling):
+                        break
+                found = group_words(structure, labelling)
+                if sentences.is_tree:
+                    chances = confidence.on_tree(structure, marginals, found)
+                else:
+                    chances = confidence.in_sequence(marginals, labelling, found)
+                for word, first in enumerate(found):
+                    if first >= 0 and labelling[word] != GAP and chances[first] >= least:
+                        groups[attempt, layer, start + word] = start + first
+                        probabilities[attempt, layer, start + word] = chances[first]
+    return groups, probabilities
+
+
+@kernel
+def word_marginals(
+    sentences: Sentences, layout: Layout, weights: Weights
+) -> Annotated[Floats, "words layers"]:
+    """The probability that each word is in an MWE of each layer's category."""
+    starts = sentences.starts
+    result = np.zeros((starts[-1], layout.layers))
+    for index in range(len(starts) - 1):
+        start, stop = starts[index], starts[index + 1]
+        structure = sentence.structure_of(sentences.is_tree, sentences.parents[start:stop])
+        scores = cell_scores(layout, weights, sentences.features[start:stop])
+        cells = sentence.marginals(structure, scores)[1]
+        for layer in range(layout.layers):
+            for word in range(stop - start):
+                for cell, probability in enumerate(cells[layer, word].ravel()):
+                    if INSIDE <= cell % layout.labels <= BEGIN:
+                        result[start + word, layer] += probability
+    return result
+
+
+@kernel
+def _marks_any(labelling: Ints) -> bool:
+    highest = OUTSIDE
+    for label in labelling:
+        highest = max(highest, label)
+    return highest != OUTSIDE
+
+
+@kernel
+def _shift_marked(scores: sentence.Scores, shift: float) -> None:
+    labels = scores.shape[4]
+    flat = scores.ravel()
+    for label in range(INSIDE, min(BEGIN + 1, labels)):
+        for at in range(label, len(flat), labels):
+            flat[at] += shift

@@ -1,0 +1,76 @@
+"""Fitting one labeller's weights to annotated sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mwe_models.corpus.batch import Mwe, offsets_of
+from mwe_models.crf import sgd
+from mwe_models.crf.hashing import ABSENT, feature_keys, index_keys
+from mwe_models.crf.likelihood import Examples, run_epoch
+from mwe_models.crf.linear import Weights
+from mwe_models.jit import Bools, Ints, Keys
+from mwe_models.mwe.labeller import Design, Labeller
+from mwe_models.mwe.labels import OUTSIDE, encode
+from mwe_models.mwe.templates import FACTORS, FeatureSpace
+from mwe_models.mwe.words import Context, Words
+
+# A feature that is never seen at an MWE is kept only if it occurs this often.
+_MIN_COUNT = 3
+# Weights that fit the training data are too sure of new text. Scaling them down leaves every best
+# labelling as it is, and brings the probabilities closer to the truth.
+_SCALE_FOR_NEW_TEXT = 0.75
+
+
+@dataclass(frozen=True)
+class Optimisation:
+    epochs: int = 6
+    prior_variance: float = 10.0
+    learning_rate: float = 0.08
+    momentum: float = 0.5
+    seed: int = 0
+
+
+def fit(
+    design: Design, words: Words, mwes: Sequence[Mwe], how: Optimisation
+) -> Iterator[tuple[Labeller, float]]:
+    """After each epoch, the labeller and its loss per sentence."""
+    space, context = design.space(), design.context(words)
+    labels = encode(design.scheme, words.starts, context.words.parents, mwes, design.categories)
+    keys = feature_keys(space.templates, context.atoms(space.atoms))
+    chosen, sizes = _choose_features(space, context, keys, labels.max(axis=1) > OUTSIDE)
+    weights = Weights(offsets_of(sizes), np.zeros(sizes.sum(), np.float32))
+    labeller = Labeller(design, space, index_keys(chosen), weights)
+    examples = Examples(*labeller.observe_keys(context, keys).sentences, labels)
+    del keys
+
+    sentences = len(words.starts) - 1
+    velocities = np.zeros_like(weights.values)
+    random = np.random.default_rng(how.seed)
+    for epoch in range(how.epochs):
+        optimiser = sgd.start_epoch(
+            weights,
+            velocities,
+            sentences,
+            rate=how.learning_rate * (1 - epoch / how.epochs),
+            momentum=how.momentum,
+            # Each sentence carries its share of the prior.
+            decay=1 / (how.prior_variance * sentences),
+        )
+        loss = run_epoch(examples, random.permutation(sentences), space.layout(), optimiser)
+        scaled = weights._replace(values=weights.values * _SCALE_FOR_NEW_TEXT)
+        yield replace(labeller, weights=scaled), loss / sentences
+
+
+def _choose_features(space: FeatureSpace, context: Context, keys: Keys, marked: Bools) -> tuple[Keys, Ints]:
+    """The keys that get weights, and how many weights each."""
+    chosen = []
+    marked_or_absent = np.append(marked, False)
+    for factor, row in zip(space.factors, keys, strict=True):
+        at_mwe = np.any([marked_or_absent[context.place(role)] for role in ("", *FACTORS[factor][1])], axis=0)
+        distinct, counts = np.unique(row, return_counts=True)
+        wanted = np.union1d(distinct[counts >= _MIN_COUNT], row[at_mwe])
+        chosen.append(wanted[wanted != ABSENT])
+    distinct, firsts = np.unique(np.concatenate(chosen), return_index=True)
+    return distinct, np.repeat(space.sizes, [len(part) for part in chosen])[firsts]

@@ -1,0 +1,164 @@
+"""One CRF, over trees or over sequences, that finds the MWEs of every category."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from operator import attrgetter
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from mwe_models.corpus.batch import Mwe, offsets_of
+from mwe_models.crf import tree
+from mwe_models.crf.hashing import KeyIndex, feature_keys, index_keys, look_up
+from mwe_models.crf.linear import Weights
+from mwe_models.jit import Floats, Keys
+from mwe_models.mwe.decoding import Sentences, find_groups, word_marginals
+from mwe_models.mwe.labels import Scheme, split_at_verbs
+from mwe_models.mwe.templates import FeatureSpace
+from mwe_models.mwe.words import Context, Words
+from mwe_models.store import Arrays
+
+# MWEs are rare, so the most probable labelling has too few. Candidates come from the best labellings
+# with each of these added to the score of a marked word.
+_BIASES = np.array([1.5, 0.75, 0.0])
+
+
+class Design(BaseModel):
+    """All of a labeller but its weights."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    scheme: Scheme
+    templates: dict[str, list[str]]
+    lift_case: bool
+    verb_tag: str
+    categories: list[str]
+    # Those in which training had MWEs of one word. In the others, a lone marked word is a fragment.
+    one_word_categories: list[str]
+    # The least probability of an MWE that is tagged. Training tunes it for F1.
+    threshold: float = 0.2
+
+    def space(self) -> FeatureSpace:
+        return FeatureSpace(self.templates, self.scheme, len(self.categories))
+
+    def context(self, words: Words) -> Context:
+        return Context(words, lift_case=self.lift_case, verb_tag=self.verb_tag)
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Sentences with their features looked up."""
+
+    context: Context
+    sentences: Sentences
+
+
+@dataclass(frozen=True)
+class Labeller:
+    design: Design
+    space: FeatureSpace
+    index: KeyIndex
+    weights: Weights
+
+    @classmethod
+    def from_arrays(cls, design: Design, arrays: Arrays) -> Self:
+        keys, sizes = arrays["keys"].astype(np.uint64), arrays["sizes"].astype(np.uint32)
+        # Most weights are too small to matter, and only the others are stored.
+        values = np.zeros(sizes.sum(), np.float32)
+        values[np.unpackbits(arrays["stored"], count=len(values)).view(np.bool_)] = arrays["values"]
+        if keys.shape != sizes.shape or keys.ndim != 1 or not np.isfinite(values).all():
+            raise ValueError("its weights do not match its features")
+        return cls(
+            design, design.space(), index_keys(keys), Weights(offsets_of(sizes.astype(np.int64)), values)
+        )
+
+    def to_arrays(self, smallest: float) -> Arrays:
+        """Half precision, without the weights under `smallest`, or the features that have no others."""
+        starts, values = self.weights
+        stored = np.abs(values) >= smallest
+        sizes = np.diff(starts)
+        kept = np.logical_or.reduceat(stored, starts[:-1])
+        return {
+            "keys": self.index.keys[kept],
+            "sizes": sizes[kept].astype(np.uint32),
+            "stored": np.packbits(stored[np.repeat(kept, sizes)]),
+            "values": values[stored].astype(np.float16),
+        }
+
+    def observe(self, words: Words) -> Observed:
+        context = self.design.context(words)
+        return self.observe_keys(context, feature_keys(self.space.templates, context.atoms(self.space.atoms)))
+
+    def observe_keys(self, context: Context, keys: Keys) -> Observed:
+        features = np.ascontiguousarray(look_up(self.index, keys).T)
+        words = context.words
+        return Observed(context, Sentences(self.design.scheme.is_tree, words.starts, words.parents, features))
+
+    def candidates(self, observed: Observed, least: float) -> list[Mwe]:
+        """Plausible MWEs with a probability of at least `least`. They may be in each other's way."""
+        design, starts = self.design, observed.sentences.starts
+        layout = self.space.layout(_BIASES[0])
+        groups, probabilities = find_groups(observed.sentences, layout, self.weights, _BIASES, least)
+        attempts, layers, words = marked = np.nonzero(groups >= 0)
+        sentences = np.searchsorted(starts, words, "right") - 1
+        columns = (
+            attempts,
+            groups[marked],
+            sentences,
+            layers,
+            probabilities[marked],
+            words - starts[sentences],
+        )
+        members: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+        for row in zip(*(column.tolist() for column in columns), strict=True):
+            members[row[:-1]].append(row[-1])
+        mwes = [
+            Mwe(sentence, tuple(indexes), design.categories[layer], min(probability, 1.0))
+            for (_, _, sentence, layer, probability), indexes in members.items()
+        ]
+        if design.scheme == Scheme.VERBS:
+            mwes = _split_at_verbs(observed.context, mwes)
+        distinct = {mwe[:3]: mwe for mwe in sorted(mwes, key=attrgetter("confidence"))}.values()
+        return [mwe for mwe in distinct if len(mwe.indexes) > 1 or mwe.category in design.one_word_categories]
+
+    def word_marginals(self, observed: Observed) -> Floats:
+        return word_marginals(observed.sentences, self.space.layout(), self.weights)
+
+
+def most_probable(candidates: Iterable[Mwe]) -> list[Mwe]:
+    """The candidates that no more probable one rules out."""
+    kept: dict[tuple[int, int], list[Mwe]] = defaultdict(list)
+    result = []
+    for mwe in sorted(candidates, key=lambda mwe: (-mwe.confidence, mwe)):
+        sharing = {id(other): other for index in mwe.indexes for other in kept[mwe.sentence, index]}
+        if not any(_rules_out(other, mwe) for other in sharing.values()):
+            result.append(mwe)
+            for index in mwe.indexes:
+                kept[mwe.sentence, index].append(mwe)
+    return sorted(result)
+
+
+def _rules_out(stronger: Mwe, weaker: Mwe) -> bool:
+    """For two MWEs that share a word. One may lie inside another, but a weak one there is mostly its echo."""
+    if stronger.category == weaker.category or stronger.indexes == weaker.indexes:
+        return True
+    ours, theirs = set(stronger.indexes), set(weaker.indexes)
+    return (ours < theirs or theirs < ours) and weaker.confidence < stronger.confidence / 2
+
+
+def _split_at_verbs(context: Context, mwes: Sequence[Mwe]) -> list[Mwe]:
+    """Each part keeps the probability of the whole group, which is a lower bound on its own."""
+    starts, parents = context.words.starts, context.words.parents
+
+    @cache
+    def shape(sentence: int) -> tree.Tree:
+        return tree.from_parents(parents[starts[sentence] : starts[sentence + 1]])
+
+    return [
+        mwe._replace(indexes=part)
+        for mwe in mwes
+        for part in split_at_verbs(shape(mwe.sentence), mwe.indexes, context.is_verb[starts[mwe.sentence] :])
+    ]

@@ -1,0 +1,171 @@
+"""Feature templates, by factor. A template names the atoms of `words.Context` that it joins.
+
+A model stores its own templates, so these lists may change without touching the format.
+"""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+from mwe_models.corpus.batch import offsets_of
+from mwe_models.crf.hashing import Templates, hash_strings
+from mwe_models.crf.linear import Layout
+from mwe_models.mwe.labels import BEGIN, GAP, INSIDE, Scheme
+
+TemplateSet = dict[str, list[str]]
+
+# Table 3 of the TRAVERSAL slides.
+SLIDES: TemplateSet = {
+    "node": ["lemma"],
+    "unordered": ["lemma"],
+    "sibling": [
+        "sibling.exists",
+        "lemma sibling.lemma",
+        "deprel sibling.deprel",
+        "lemma sibling.upos",
+        "upos sibling.lemma",
+    ],
+    "parent": [
+        "parent.exists",
+        "lemma parent.lemma",
+        "parent.exists deprel",
+        "lemma parent.upos deprel",
+        "upos parent.lemma deprel",
+    ],
+}
+
+RICH: TemplateSet = {
+    "node": [
+        *SLIDES["node"],
+        "exists",
+        "form",
+        "upos",
+        "upos relation",
+        "upos prefix",
+        "upos suffix",
+        "lemma -1.lemma",
+        "lemma +1.lemma",
+        "upos -1.lemma",
+        "upos +1.lemma",
+        "upos -1.upos",
+        "upos +1.upos",
+        "lemma marker.lemma",
+        "lemma relation",
+        "lemma parent.lemma",
+        "upos parent.lemma relation",
+        "lemma verb_before.lemma",
+        "lemma verb_after.lemma",
+    ],
+    "unordered": SLIDES["unordered"],
+    "sibling": [*SLIDES["sibling"], "upos sibling.upos sibling.distance"],
+    "parent": [
+        *SLIDES["parent"],
+        "upos parent.upos relation",
+        "upos parent.upos parent.distance",
+        "lemma parent.upos",
+        "upos parent.lemma parent.distance",
+        "form parent.lemma",
+        "lemma parent.lemma relation",
+        "marker.lemma parent.lemma",
+        "lemma parent.lemma parent.parent.lemma",
+    ],
+}
+
+SEQUENCE: TemplateSet = {
+    "node": [
+        "form",
+        "lemma",
+        "upos prefix",
+        "upos suffix",
+        "suffix",
+        "lemma -2.lemma",
+        "lemma +2.lemma",
+        "lemma -3.lemma",
+        "lemma +3.lemma",
+        "lemma +1.lemma",
+        "lemma +1.upos",
+        "upos +1.lemma",
+        "upos +1.upos",
+        "lemma verb_before.lemma",
+        "lemma verb_after.lemma",
+        "upos verb_before.lemma",
+        "upos verb_after.lemma",
+    ],
+    "previous": ["lemma -1.lemma", "upos -1.upos", "lemma -1.exists", "-1.lemma", "upos -1.lemma"],
+    "triple": ["exists", "upos"],
+}
+
+# What each factor sees of a cell (x, y, l) of `crf.sentence`, and whose labels x and y are.
+_Sight = Callable[[int, int, int], tuple[int, ...]]
+FACTORS: dict[str, tuple[_Sight, tuple[str, ...]]] = {
+    "node": (lambda x, y, l: (l,), ()),
+    "parent": (lambda x, y, l: (x, l), ("parent",)),
+    "sibling": (lambda x, y, l: (y, l), ("sibling",)),
+    "parent swapped": (lambda x, y, l: (l, x), ("parent",)),
+    "sibling swapped": (lambda x, y, l: (l, y), ("sibling",)),
+    "previous": (lambda x, y, l: (y, l), ("-1",)),
+    "triple": (lambda x, y, l: (x, y, l), ("-2", "-1")),
+}
+
+
+class FeatureSpace:
+    """A set of templates in the form that the compiled loops take."""
+
+    def __init__(self, template_set: TemplateSet, scheme: Scheme, layers: int) -> None:
+        # Each row: factor, the name that seeds the hash, atoms, and whether they must ascend.
+        rows: list[tuple[str, str, list[str], bool]] = []
+        for factor, templates in template_set.items():
+            for template in templates:
+                name = f"{factor}: {template}"
+                if factor != "unordered":
+                    rows.append((factor, name, template.split(), False))
+                    continue
+                # One weight for {(a, label), (b, label)}, whichever word is the head or comes first.
+                for role in ("parent", "sibling"):
+                    rows.append((role, name, [f"{role}.{template}", template], True))
+                    rows.append((f"{role} swapped", name, [template, f"{role}.{template}"], True))
+
+        self.factors = [factor for factor, *_ in rows]
+        self.atoms = sorted({atom for _, _, atoms, _ in rows for atom in atoms})
+        columns = np.full((len(rows), max(len(atoms) for _, _, atoms, _ in rows)), -1)
+        for row, (_, _, atoms, _) in zip(columns, rows, strict=True):
+            row[: len(atoms)] = [self.atoms.index(atom) for atom in atoms]
+        self.templates = Templates(
+            hash_strings(name for _, name, _, _ in rows),
+            columns,
+            np.array([row[3] for row in rows], np.int64),
+        )
+
+        cells = list(product(range(scheme.labels), repeat=3))
+        allowed = [cell for cell in cells if scheme.allows(*cell)]
+        # Scores are relative to labels that are all OUTSIDE, which therefore need no slot.
+        slots = sorted(
+            {(factor, FACTORS[factor][0](*cell)) for factor in self.factors for cell in allowed}
+            - {(factor, FACTORS[factor][0](0, 0, 0)) for factor in self.factors}
+        )
+        slot_factors = [factor for factor, _ in slots]
+        cell_slots = [
+            [slot for slot, (factor, seen) in enumerate(slots) if FACTORS[factor][0](*cell) == seen]
+            if cell in allowed
+            else []
+            for cell in cells
+        ]
+        base = np.array([0 if cell in allowed else -np.inf for cell in cells])
+        self.sizes = np.array([slot_factors.count(factor) * layers for factor in self.factors])
+        self._marked = np.array([l in (INSIDE, BEGIN) for _, _, l in cells])
+        self._layout = Layout(
+            layers,
+            scheme.labels,
+            len(slots),
+            np.array([slot_factors.index(factor) for factor in self.factors]),
+            offsets_of([len(links) for links in cell_slots]),
+            np.array([slot for links in cell_slots for slot in links]),
+            base,
+            np.where([l == GAP for _, _, l in cells], -np.inf, base),
+        )
+
+    def layout(self, bias: float = 0.0) -> Layout:
+        """With `bias` added to the score of each word that is in an MWE."""
+        layout, extra = self._layout, bias * self._marked
+        return layout._replace(base=layout.base + extra, last_base=layout.last_base + extra)

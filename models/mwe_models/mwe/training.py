@@ -1,0 +1,227 @@
+"""Training a `tree-crf` model: which sentences teach, which tune, and what is stored."""
+
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from mwe_models import vocabulary
+from mwe_models.corpus.batch import NO_VALUE, Batch, Column, Mwe
+from mwe_models.corpus.files import Corpus
+from mwe_models.errors import InputError
+from mwe_models.jit import Bools
+from mwe_models.mwe import templates, tuning
+from mwe_models.mwe.fitting import Optimisation, fit
+from mwe_models.mwe.glossary import Glossary
+from mwe_models.mwe.labeller import Design, Labeller
+from mwe_models.mwe.labels import Scheme
+from mwe_models.mwe.tagger import GLOSSARY, SEQUENCE, TREE, TreeCrfTagger, usable_trees
+from mwe_models.mwe.words import Words, word_places
+from mwe_models.scoring.parseme import Score
+from mwe_models.store import Arrays, Manifest
+
+_FOLDS = 3
+# Folds are runs of sentences, since neighbours share their topic and their MWEs.
+_RUN_SENTENCES = 20
+# No more folds are trained once this many MWEs have been held out.
+_ENOUGH_HELD_OUT_MWES = 450
+_ONE_WORD_SHARE = 0.05
+_SMALLEST_STORED_WEIGHT = 0.03
+
+
+class FeatureSet(StrEnum):
+    RICH = "rich"
+    SLIDES = "slides"
+
+
+@dataclass(frozen=True)
+class Settings:
+    segmentation: Scheme = Scheme.IOB
+    features: FeatureSet = FeatureSet.RICH
+    lift_case: bool = True
+    learn_from_dev: bool = False
+    optimisation: Optimisation = field(default_factory=Optimisation)
+
+
+class Epoch(NamedTuple):
+    """A report of progress. `stage` is "dev", "fold 2" or "final"; the last has no held-out score."""
+
+    crf: str
+    stage: str
+    number: int
+    loss: float
+    score: Score | None
+    share_done: float
+
+
+class _Stage(NamedTuple):
+    name: str
+    taught: Bools
+    held_out: Bools
+
+
+class _Trained(NamedTuple):
+    labeller: Labeller
+    held_out_score: Score | None
+
+
+def train(
+    corpus: Corpus, is_dev: Bools, settings: Settings, report: Callable[[Epoch], None] = lambda epoch: None
+) -> tuple[Manifest, dict[str, Arrays]]:
+    """A model's manifest and parts. `is_dev` marks the sentences of natural text to tune on, if any."""
+    trainer = _Trainer(corpus, is_dev, settings, report)
+    parts = {
+        GLOSSARY: trainer.glossary.arrays,
+        vocabulary.PART: vocabulary.Vocabulary.of(trainer.taught_words(corpus.batch.form)).to_arrays(),
+    }
+    designs, scores = {}, {}
+    for name, (labeller, score) in trainer.train_crfs().items():
+        designs[name] = labeller.design
+        parts[name] = labeller.to_arrays(_SMALLEST_STORED_WEIGHT)
+        if score:
+            key = "dev" if name == TREE or TREE not in trainer.plans else "dev_without_trees"
+            scores[key] = score.rates()
+    manifest = Manifest(
+        kind=TreeCrfTagger.KIND,
+        labels=designs[SEQUENCE].categories,
+        columns_needed=["FORM"],
+        columns_used=trainer.columns,
+        scores=scores,
+        settings={
+            "training": asdict(settings),
+            "crfs": {name: design.model_dump() for name, design in designs.items()},
+        },
+    )
+    return manifest, parts
+
+
+class _Trainer:
+    def __init__(
+        self, corpus: Corpus, is_dev: Bools, settings: Settings, report: Callable[[Epoch], None]
+    ) -> None:
+        batch, annotated = corpus.batch, corpus.annotated_sentences()
+        self.corpus, self.settings, self.report = corpus, settings, report
+        self.dev = annotated & is_dev
+        self.taught = annotated if settings.learn_from_dev else annotated & ~is_dev
+        self.mwes = [mwe for mwe in corpus.mwes if self.taught[mwe.sentence]]
+        self.mwe_counts = np.bincount(
+            np.array([mwe.sentence for mwe in corpus.mwes], int), minlength=len(is_dev)
+        )
+        if not self.mwes:
+            raise InputError(
+                "the training data has no annotated MWE. Expected codes such as 1:VID in the PARSEME:MWE"
+                " column, and `*` on the other words: `_` leaves a sentence unannotated"
+            )
+        if is_dev.any() and not self.mwe_counts[self.dev].any():
+            raise InputError("the dev data has no annotated MWE, so nothing can be tuned on it")
+
+        # A column that most examples lack would make a model that is weak with it.
+        lacking = batch.lacking()
+        examples = [mwe.sentence for mwe in self.mwes]
+        self.columns = ["FORM", *(name for name, lacks in lacking.items() if lacks[examples].mean() <= 0.5)]
+        on_tree = usable_trees(batch, self.columns)
+        if not on_tree[examples].any():
+            self.columns = [name for name in self.columns if name not in ("HEAD", "DEPREL")]
+
+        words = Words.of(batch, self.columns)
+        self.glossary = Glossary.learn(words.select(np.flatnonzero(self.taught)))
+        self.words = self.glossary.complete(words)
+        self.plans = {TREE: self._stages(on_tree)} if "HEAD" in self.columns else {}
+        self.plans[SEQUENCE] = self._stages(annotated)
+        self._sentences_done = dict.fromkeys(self.plans, 0)
+        self._stopped = False
+
+    def taught_words(self, column: Column) -> Column:
+        return Column(
+            column.ids[word_places(self.corpus.batch.starts, np.flatnonzero(self.taught))], column.values
+        )
+
+    def train_crfs(self) -> dict[str, _Trained]:
+        """They share nothing that changes, so each has a thread and the result is the same every time."""
+        with ThreadPoolExecutor() as pool:
+            try:
+                return dict(zip(self.plans, pool.map(self._train_crf, self.plans), strict=True))
+            finally:
+                self._stopped = True
+
+    def _train_crf(self, name: str) -> _Trained:
+        design, trials = self._design(name), []
+        for stage in self.plans[name]:
+            words, gold = self._select(stage.held_out)
+            held_out = trial = None
+            epochs = fit(design, *self._select(stage.taught), self.settings.optimisation)
+            for number, (labeller, loss) in enumerate(epochs, 1):
+                if self._stopped:
+                    raise CancelledError
+                score = None
+                if stage.held_out.any():
+                    held_out = held_out or labeller.observe(words)
+                    trial = tuning.Trial.run(labeller, held_out, gold)
+                    score = tuning.pooled_score([trial], tuning.best_threshold([trial], design.threshold))
+                self._sentences_done[name] += int(stage.taught.sum())
+                self.report(Epoch(name, stage.name, number, loss, score, self._share_done()))
+            trials += [trial] if trial else []
+
+        threshold = tuning.best_threshold(trials, design.threshold)
+        tuned = replace(labeller, design=design.model_copy(update={"threshold": threshold}))
+        return _Trained(tuned, tuning.pooled_score(trials, threshold) if trials else None)
+
+    def _share_done(self) -> float:
+        sentences = sum(int(stage.taught.sum()) for stages in self.plans.values() for stage in stages)
+        return sum(self._sentences_done.values()) / (sentences * self.settings.optimisation.epochs)
+
+    def _stages(self, suitable: Bools) -> list[_Stage]:
+        """The fits that one CRF needs. The last is the one that is kept."""
+        taught, dev = self.taught & suitable, self.dev & suitable
+        if self.dev.any() and not self.settings.learn_from_dev:
+            return [_Stage("dev", taught, dev)]
+        natural = dev if dev.any() else taught
+        stages: list[_Stage] = []
+        folds = np.cumsum(natural) // _RUN_SENTENCES % _FOLDS
+        held_out_mwes = 0
+        for fold in range(_FOLDS if self.mwe_counts[natural].sum() >= tuning.FEWEST_MWES else 0):
+            held_out = natural & (folds == fold)
+            rest = taught & ~held_out
+            if held_out_mwes < _ENOUGH_HELD_OUT_MWES and held_out.any() and self.mwe_counts[rest].any():
+                stages.append(_Stage(f"fold {fold + 1}", rest, held_out))
+                held_out_mwes += self.mwe_counts[held_out].sum()
+        return [*stages, _Stage("final", taught, np.zeros_like(taught))]
+
+    def _select(self, sentences: Bools) -> tuple[Words, list[Mwe]]:
+        numbers = (np.cumsum(sentences) - 1).tolist()
+        mwes = [
+            mwe._replace(sentence=numbers[mwe.sentence])
+            for mwe in self.corpus.mwes
+            if sentences[mwe.sentence]
+        ]
+        return self.words.select(np.flatnonzero(sentences)), mwes
+
+    def _design(self, name: str) -> Design:
+        totals = Counter(mwe.category for mwe in self.mwes)
+        one_word = Counter(mwe.category for mwe in self.mwes if len(mwe.indexes) == 1)
+        tree_templates = {FeatureSet.RICH: templates.RICH, FeatureSet.SLIDES: templates.SLIDES}
+        return Design(
+            scheme=self.settings.segmentation if name == TREE else Scheme.SEQUENCE,
+            templates=tree_templates[self.settings.features] if name == TREE else templates.SEQUENCE,
+            lift_case=self.settings.lift_case and name == TREE,
+            verb_tag=_verb_tag(self.corpus.batch, self.mwes),
+            categories=sorted(totals),
+            one_word_categories=sorted(
+                c for c, count in one_word.items() if count > _ONE_WORD_SHARE * totals[c]
+            ),
+        )
+
+
+def _verb_tag(batch: Batch, mwes: list[Mwe]) -> str:
+    """VERB, or in another tagset the tag that the most MWEs have: every verbal MWE has a verb."""
+    tags = Counter(
+        tag
+        for mwe in mwes
+        for tag in sorted({batch.upos[batch.starts[mwe.sentence] + index] for index in mwe.indexes})
+        if tag not in NO_VALUE
+    )
+    return "VERB" if "VERB" in tags or not tags else tags.most_common(1)[0][0]

@@ -1,0 +1,41 @@
+"""Choosing the least probability of a tagged MWE, on sentences that the labeller was not trained on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mwe_models.corpus.batch import Mwe
+from mwe_models.mwe.labeller import Labeller, Observed, most_probable
+from mwe_models.scoring.parseme import Score, mwe_based
+
+# With fewer held-out MWEs, tuning would fit noise.
+FEWEST_MWES = 30
+
+_THRESHOLDS = np.array([0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8])
+
+
+class Trial(NamedTuple):
+    gold: list[Mwe]
+    found: list[Mwe]
+
+    @classmethod
+    def run(cls, labeller: Labeller, held_out: Observed, gold: list[Mwe]) -> "Trial":
+        return cls(gold, most_probable(labeller.candidates(held_out, _THRESHOLDS[0])))
+
+
+def pooled_score(trials: Sequence[Trial], threshold: float) -> Score:
+    scores = (
+        mwe_based(gold, (mwe for mwe in found if mwe.confidence >= threshold)) for gold, found in trials
+    )
+    return sum(scores, Score(0, 0, 0))
+
+
+def best_threshold(trials: Sequence[Trial], default: float) -> float:
+    """The one with the best MWE-based F1 once the curve is smoothed, and of equals the nearest to `default`."""
+    if sum(len(trial.gold) for trial in trials) < FEWEST_MWES:
+        return default
+    f1 = [pooled_score(trials, threshold).f1 for threshold in _THRESHOLDS]
+    smoothed = np.convolve(np.pad(f1, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    best = _THRESHOLDS[smoothed >= smoothed.max() - 1e-9]
+    return float(best[np.abs(best - default).argmin()])

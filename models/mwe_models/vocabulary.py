@@ -1,0 +1,68 @@
+"""The forms that a model was trained on, as hashes: enough to tell whether a text is in its language."""
+
+import unicodedata
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from mwe_models.corpus.batch import Column
+from mwe_models.crf.hashing import hash_strings
+from mwe_models.jit import Bools, Ints, Keys
+from mwe_models.store import Arrays
+
+PART = "vocabulary"
+# A file in the model's language fits at about 0.9. Slovene fits a Croatian model at 0.34.
+LEAST_FIT = 0.45
+
+# A model of a few sentences expects to know nothing, and would then fit any text.
+_LEAST_EXPECTED_COVERAGE = 0.4
+_LONGEST_COUNTED = 10
+
+
+def fold(text: str) -> str:
+    """A word as it is looked up. Stored models depend on this."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", "").casefold())
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A text's distinct words, in order of their keys, with their counts.
+
+    Each weighs as much as it has letters: short words recur by chance in other languages, and numbers and
+    punctuation belong to all.
+    """
+
+    keys: Keys
+    counts: Ints
+    letters: Ints
+
+    @classmethod
+    def of(cls, forms: Column) -> Self:
+        folded = Column.of(map(fold, forms.values))
+        counts = np.bincount(folded.ids[forms.ids], minlength=len(folded.values))
+        letters = np.array([min(sum(map(str.isalpha, form)), _LONGEST_COUNTED) for form in folded.values])
+        keys = hash_strings(folded.values)
+        order = keys.argsort()
+        order = order[(counts[order] > 0) & (letters[order] > 0)]
+        return cls(keys[order], counts[order].astype(np.int32), letters[order].astype(np.int8))
+
+    def to_arrays(self) -> Arrays:
+        return asdict(self)
+
+    def fit(self, text: "Vocabulary") -> float:
+        """From 0 to 1: the share of a text that is known here, over the share expected in this language."""
+        known = np.searchsorted(self.keys, text.keys) < np.searchsorted(self.keys, text.keys, "right")
+        return min(text.share(known) / self._expected_coverage, 1.0)
+
+    def share(self, words: Bools) -> float:
+        weights = self.counts * self.letters
+        return float(weights[words].sum() / max(weights.sum(), 1))
+
+    @cached_property
+    def _expected_coverage(self) -> float:
+        # Good-Turing: new text has as many unknown words as this one has words seen once.
+        return max(self.share(self.counts > 1), _LEAST_EXPECTED_COVERAGE)

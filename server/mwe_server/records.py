@@ -1,0 +1,133 @@
+"""Between batches and the JSON of sentences. Replies are plain dicts: validating our own output is slow."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mwe_models.corpus.batch import (
+    HEAD_MISSING,
+    HEAD_UNREADABLE,
+    NO_VALUE,
+    Batch,
+    Column,
+    Limits,
+    Marginals,
+    Mwe,
+    link_words,
+    offsets_of,
+)
+from mwe_models.corpus.table import CONLLU_COLUMNS, Table, parse_head
+from mwe_models.errors import LimitError
+from mwe_models.jit import Bools
+from mwe_server.schemas import Sentence
+
+Record = dict[str, Any]
+
+_SENT_ID = re.compile(rb"#\s*(?:source_)?sent_id\s*=(.*)")
+_DIGITS = 6
+
+
+def batch_of(sentences: Sequence[Sentence], limits: Limits) -> Batch:
+    for number, sentence in enumerate(sentences):
+        if len(sentence.words) > limits.max_sentence_words:
+            raise LimitError(f"sentences[{number}]: {limits.too_many_words(len(sentence.words))}")
+        for index, word in enumerate(sentence.words):
+            if len(word.form) > limits.max_word_characters:
+                raise LimitError(
+                    f"sentences[{number}].words[{index}]: {limits.too_many_characters(len(word.form))}"
+                )
+
+    words = [word for sentence in sentences for word in sentence.words]
+    starts = offsets_of([len(sentence.words) for sentence in sentences])
+    ids = [
+        position * (word.id in (None, position))
+        for sentence in sentences
+        for position, word in enumerate(sentence.words, 1)
+    ]
+    heads = [
+        HEAD_MISSING if word.head is None else word.head if 0 <= word.head <= len(words) else HEAD_UNREADABLE
+        for word in words
+    ]
+    form, lemma, upos, deprel = (
+        Column.of(getattr(word, name) or "_" for word in words)
+        for name in ("form", "lemma", "upos", "deprel")
+    )
+    return Batch(
+        starts,
+        form,
+        lemma,
+        upos,
+        deprel,
+        *link_words(starts, np.array(ids, np.int64), np.array(heads, np.int64)),
+    )
+
+
+def request_records(sentences: Sequence[Sentence]) -> list[Record]:
+    return [
+        {
+            "words": [
+                {"id": position} | word.model_dump(exclude_none=True, exclude={"id"})
+                for position, word in enumerate(sentence.words, 1)
+            ]
+        }
+        for sentence in sentences
+    ]
+
+
+def table_records(table: Table) -> list[Record]:
+    """With the line of each sentence's first word, and its id if a comment gives one."""
+    columns: dict[str, list[Any]] = {}
+    for name in CONLLU_COLUMNS[1:]:
+        column = table.word_column(name)
+        if name == "HEAD":
+            values: list[Any] = [head if head >= 0 else None for head in map(parse_head, column.values)]
+        else:
+            values = [None if value in NO_VALUE and name != "FORM" else value for value in column.values]
+        columns[name.lower()] = [values[value] for value in column.ids.tolist()]
+    rows = list(zip(*columns.values(), strict=True))
+
+    records = []
+    first_lines = table.row_lines[table.word_rows[table.sentence_starts[:-1]]].tolist()
+    for (start, stop), first_line in zip(table.batch.spans(), first_lines, strict=True):
+        words = [
+            {"id": position}
+            | {name: value for name, value in zip(columns, row, strict=True) if value is not None}
+            for position, row in enumerate(rows[start:stop], 1)
+        ]
+        records.append(
+            {"line": int(table.line_numbers[first_line]), **_sent_id(table, first_line), "words": words}
+        )
+    return records
+
+
+def _sent_id(table: Table, line: int) -> Record:
+    while line >= 0 and (text := table.data[table.line_starts[line] : table.line_ends[line]]):
+        if match := _SENT_ID.match(text):
+            return {"sent_id": match[1].decode().strip()}
+        line -= 1
+    return {}
+
+
+def add_mwes(records: list[Record], mwes: Iterable[Mwe], key: str = "mwes") -> None:
+    for record in records:
+        record[key] = []
+    for sentence, indexes, category, confidence in mwes:
+        word_ids = [index + 1 for index in indexes]
+        records[sentence][key].append(
+            {"category": category, "word_ids": word_ids, "confidence": round(confidence, _DIGITS)}
+        )
+
+
+def add_marginals(records: list[Record], marginals: Marginals) -> None:
+    words = (word for record in records for word in record["words"])
+    for word, row in zip(words, marginals.words.round(_DIGITS).tolist(), strict=True):
+        word["marginals"] = dict(zip(marginals.categories, row, strict=True))
+    add_mwes(records, marginals.candidates, "candidates")
+
+
+def add_lacks(records: list[Record], lacking: dict[str, Bools]) -> None:
+    for column, sentences in lacking.items():
+        for sentence in np.flatnonzero(sentences):
+            records[sentence].setdefault("lacks", []).append(column)
