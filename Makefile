@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install check-install
 
 demo: .venv/installed
 	$(BIN)/mwe-client tag examples/english.conllu
@@ -16,6 +16,9 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 install: .venv/installed-dev
+
+check-install:
+	PYTHON=$(PYTHON) scripts/check_install.sh
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'

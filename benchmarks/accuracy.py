@@ -1,6 +1,6 @@
 """MWE-based F1 of the tree CRF on PARSEME 1.1, beside the figures to beat.
 
-    python benchmarks/accuracy.py CORPORA [--on dev] [--languages EN HR] [options of `mwe-models train tree-crf`]
+    python benchmarks/accuracy.py CORPORA [--on dev] [--languages EN HR] [training options]
 
 On test, each model learns from train and dev. To compare settings use `--on dev`, which never reads a test
 file: it reports the held-out scores of training, from dev or else from folds of train.

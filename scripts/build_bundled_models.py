@@ -31,10 +31,10 @@ RECIPES = {
     "en": Recipe(
         "English",
         ["train.cupt.xz"],
-        "The training file of the PARSEME 1.1 English corpus. Its sentences and trees are from three Universal"
-        " Dependencies treebanks: the English Web Treebank, LinES and PUD.",
-        "PARSEME 1.1 English: MWEs annotated by Claire Bonial, Kristina Geeraert, John McCrae, Nathan Schneider,"
-        " Clarissa Somers and Abigail Walsh, on the UD English Web Treebank, LinES and PUD",
+        "The training file of the PARSEME 1.1 English corpus. Its sentences and trees are from the Universal"
+        " Dependencies (UD) treebanks of English.",
+        "PARSEME 1.1 English: MWEs annotated by Claire Bonial, Kristina Geeraert, John McCrae, Nathan"
+        " Schneider, Clarissa Somers and Abigail Walsh, on the UD English Web Treebank, LinES and PUD",
         "MWE annotation: CC BY 4.0. English Web Treebank and LinES: CC BY-SA 4.0. PUD: CC BY-SA 3.0.",
     ),
     "pl": Recipe(
@@ -44,7 +44,8 @@ RECIPES = {
         " also set the thresholds. The text is mostly from newspapers, and most of its trees are a parser's.",
         "PARSEME 1.1 Polish: MWEs annotated by Agata Savary, on the National Corpus of Polish, the Polish"
         " Coreference Corpus, and the Składnica treebank as converted by Alina Wróblewska",
-        "MWE annotation: CC BY 4.0. Lemmas and tags: CC BY-SA 4.0 or GPL-3.0, by source. Trees: CC BY-SA 4.0.",
+        "MWE annotation: CC BY 4.0. Lemmas and tags: CC BY-SA 4.0 or GPL-3.0, by source."
+        " Trees: CC BY-SA 4.0.",
     ),
 }
 
@@ -75,13 +76,16 @@ def model_card(name: str, recipe: Recipe, folder: ModelFolder) -> str:
         for key, title in sets.items()
     ]
     sections = {
-        f"# `{name}`: verbal MWEs in {recipe.language}": "A tree CRF, with a sequential CRF for sentences that"
-        f" have no tree. It finds {', '.join(manifest.labels)}, and expects Universal Dependencies lemmas, tags"
-        " and relations.",
+        f"# `{name}`: verbal MWEs in {recipe.language}": (
+            "A tree CRF, with a sequential CRF for sentences that have no tree. It finds"
+            f" {', '.join(manifest.labels)}, and expects Universal Dependencies lemmas, tags and relations."
+        ),
         "## Data": recipe.data,
         "## Credit": f"{recipe.credit}.",
-        "## Licence": f"The weights are under {LICENCE}. They hold hashes of words, and no sentence. The data's"
-        f" own licences are these. {recipe.data_licences}",
+        "## Licence": (
+            f"The weights are under {LICENCE}. They hold hashes of words, and no sentence."
+            f" The data's own licences are these. {recipe.data_licences}"
+        ),
     }
     prose = "".join(f"{heading}\n\n{textwrap.fill(text, 110)}\n\n" for heading, text in sections.items())
     table = "\n".join(["| MWE-based | Precision | Recall | F1 |", "|---|---|---|---|", *rows])

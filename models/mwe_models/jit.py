@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 import platformdirs
+from numba.core import event
 from numpy.typing import NDArray
 
 Bools = NDArray[np.bool_]
@@ -27,7 +29,7 @@ def _cache_folder() -> Path | None:
     numba alone would miss a change to a callee in another file.
     """
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source))
+    digest = hashlib.sha256(b"".join(source for source in sources if b"\n@kernel" in source))
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mwe-tagger")
     folder = Path(root, digest.hexdigest()[:16])
     try:
@@ -39,6 +41,23 @@ def _cache_folder() -> Path | None:
 
 
 CACHE_FOLDER = _cache_folder()
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    given = False
+
+    def on_start(self, _: object) -> None:
+        if not self.given:
+            self.given = True
+            print("Compiling for this machine. It takes about half a minute, once.", file=sys.stderr)
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def announce_compiling() -> None:
+    """Say why there is a pause, if anything is not in the cache."""
+    event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: Function) -> Function:

@@ -6,6 +6,7 @@ import sys
 import uvicorn
 
 from mwe_models.errors import TaggerError
+from mwe_models.jit import announce_compiling
 from mwe_server.app import create_app
 from mwe_server.errors import RequestError
 from mwe_server.registry import Registry
@@ -19,6 +20,7 @@ class StartError(Exception):
 
 def serve(settings: Settings, *, private: bool = False) -> None:
     """A private server prints its address, and loads only the models that it is asked for."""
+    announce_compiling()
     with _listen(settings.host, settings.port) as listener:
         try:
             registry = Registry.discover(settings.models, settings.model_folders)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from mwe_models.corpus.batch import Batch, Column, Limits
 from mwe_models.corpus.reader import read_tables, to_utf8, with_companion
 from mwe_models.corpus.table import Format, Table
-from mwe_models.corpus.writers import write_table
+from mwe_models.corpus.writers import write_tables
 from mwe_models.errors import InputError
-from mwe_models.jit import Bools
+from mwe_models.jit import Bools, Ints
 from mwe_server import records
 from mwe_server.errors import RequestError
 from mwe_server.records import Record
@@ -42,6 +42,13 @@ class Result:
     # For each column that the model would use: the sentences without it, and the line of the first.
     lacking: dict[str, dict[str, int]] = field(default_factory=dict)
 
+    def count(self, batch: Batch, line_numbers: Ints) -> None:
+        self.sentences += batch.sentence_count
+        self.words += batch.word_count
+        for column, sentences in _lacking(batch, self.model).items() if self.model else ():
+            first = {"sentences": 0, "first_line": int(line_numbers[sentences.argmax()])}
+            self.lacking.setdefault(column, first)["sentences"] += int(sentences.sum())
+
 
 @dataclass(frozen=True)
 class Service:
@@ -53,7 +60,7 @@ class Service:
         result = Result(self._model(request.model, [batch]))
         sentences = records.request_records(request.sentences)
         if result.model:
-            _annotate(sentences, batch, result.model, result, marginals=marginals)
+            result.mwes = _annotate(sentences, batch, result.model, marginals=marginals)
         result.sentences, result.words = batch.sentence_count, batch.word_count
         result.body = _json({"model": result.model.name if result.model else None, "sentences": sentences})
         return result
@@ -98,39 +105,34 @@ def warm_up(model: Entry) -> None:
 
 
 def _tag_tables(tables: list[Table], model: Entry | None, output: Output, *, marginals: bool) -> Result:
-    result, pieces = Result(model), []
+    result = Result(model)
     for table in tables:
-        batch = table.batch
-        result.sentences += batch.sentence_count
-        result.words += batch.word_count
-        for column, sentences in _lacking(batch, model).items() if model else ():
-            first_line = int(table.sentence_line_numbers[sentences.argmax()])
-            count = result.lacking.setdefault(column, {"sentences": 0, "first_line": first_line})
-            count["sentences"] += int(sentences.sum())
-        if output != Output.JSONL:
-            mwes = model.tagger.tag(batch) if model else []
-            result.mwes += len(mwes)
-            pieces.append(write_table(table, mwes, Format(output)))
-        elif model:
-            lines = records.table_records(table)
-            _annotate(lines, batch, model, result, marginals=marginals)
-            pieces += (_json(line) + b"\n" for line in lines)
-    result.body = b"".join(pieces)
+        result.count(table.batch, table.sentence_line_numbers)
+    if output != Output.JSONL:
+        found = [model.tagger.tag(table.batch) if model else [] for table in tables]
+        result.mwes = sum(map(len, found))
+        result.body = write_tables(zip(tables, found, strict=True), Format(output))
+    elif model:
+        lines = []
+        for table in tables:
+            sentences = records.table_records(table)
+            result.mwes += _annotate(sentences, table.batch, model, marginals=marginals)
+            lines += [_json(sentence) + b"\n" for sentence in sentences]
+        result.body = b"".join(lines)
     return result
 
 
-def _annotate(
-    sentences: list[Record], batch: Batch, model: Entry, result: Result, *, marginals: bool
-) -> None:
+def _annotate(sentences: list[Record], batch: Batch, model: Entry, *, marginals: bool) -> int:
+    """Add to the records what the model finds, and count the MWEs or candidates."""
     if marginals:
         found = model.tagger.marginals(batch)
         records.add_marginals(sentences, found)
-        result.mwes += len(found.candidates)
+        mwes = found.candidates
     else:
         mwes = model.tagger.tag(batch)
         records.add_mwes(sentences, mwes)
-        result.mwes += len(mwes)
     records.add_lacks(sentences, _lacking(batch, model))
+    return len(mwes)
 
 
 def _lacking(batch: Batch, model: Entry) -> dict[str, Bools]:

@@ -11,6 +11,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedCo
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
 from mwe_models.corpus.files import Corpus, checksum, read_corpus
 from mwe_models.errors import InputError
+from mwe_models.jit import announce_compiling
 from mwe_models.mwe import training
 from mwe_models.mwe.fitting import Optimisation
 from mwe_models.mwe.labels import Scheme
@@ -82,6 +83,7 @@ def tree_crf(
     console = plain_console(stderr=True)
     with errors_as_exit_status():
         check_destination(output, force=force)
+        announce_compiling()
         paths = [*files, dev] if dev else files
         corpus = read_corpus(paths, file_format=file_format, encoding=encoding, skip_bad=skip_bad)
         sources = [

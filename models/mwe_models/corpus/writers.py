@@ -1,6 +1,6 @@
 """Tables and their MWEs to bytes. What we do not own is copied from the input, in place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,24 +13,31 @@ from mwe_models.jit import Ints
 _NO_SPACE = "SpaceAfter=No"
 
 
-def write_table(table: Table, mwes: Sequence[Mwe], file_format: Format) -> bytes:
-    if not len(table.line_starts):
-        return b""
+def write_tables(tagged: Iterable[tuple[Table, Sequence[Mwe]]], file_format: Format) -> bytes:
     writer = {Format.CUPT: _cupt, Format.CONLLU: _conllu, Format.PARSEMETSV: _parsemetsv}[file_format]
-    return writer(table, mwes)
+    pieces, declared = [], None
+    for table, mwes in tagged:
+        if file_format == Format.CUPT and len(table.line_starts) and _cupt_columns(table) != declared:
+            declared = _cupt_columns(table)
+            pieces.append(f"# global.columns = {' '.join(declared)}\n".encode())
+        pieces.append(writer(table, mwes))
+    return b"".join(pieces)
+
+
+def _cupt_columns(table: Table) -> tuple[str, ...]:
+    if table.format == Format.PARSEMETSV:
+        return Format.CUPT.columns
+    return table.names if MWE_COLUMN in table.names else (*table.names, MWE_COLUMN)
 
 
 def _cupt(table: Table, mwes: Sequence[Mwe]) -> bytes:
     codes = write_codes(table, mwes, "*")
     if table.format == Format.PARSEMETSV:
-        names, body = Format.CUPT.columns, _replace_rows(table, [*_conllu_columns(table), codes.strings()])
-    elif MWE_COLUMN in table.names:
-        names, body = table.names, _replace(table, *table.field_spans(MWE_COLUMN), codes)
-    else:
-        ends = table.line_ends[table.row_lines]
-        appended = Column(codes.ids, [f"\t{code}" for code in codes.values])
-        names, body = (*table.names, MWE_COLUMN), _replace(table, ends, ends, appended)
-    return f"# global.columns = {' '.join(names)}\n".encode() + body
+        return _replace_rows(table, [*_conllu_columns(table), codes.strings()])
+    if MWE_COLUMN in table.names:
+        return _replace(table, *table.field_spans(MWE_COLUMN), codes)
+    ends = table.line_ends[table.row_lines]
+    return _replace(table, ends, ends, Column(codes.ids, [f"\t{code}" for code in codes.values]))
 
 
 def _conllu(table: Table, mwes: Sequence[Mwe]) -> bytes:

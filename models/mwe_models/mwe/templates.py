@@ -12,6 +12,7 @@ from mwe_models.corpus.batch import offsets_of
 from mwe_models.crf.hashing import Templates, hash_strings
 from mwe_models.crf.linear import Layout
 from mwe_models.mwe.labels import BEGIN, GAP, INSIDE, Scheme
+from mwe_models.mwe.words import check_atom
 
 TemplateSet = dict[str, list[str]]
 
@@ -128,6 +129,8 @@ class FeatureSpace:
 
         self.factors = [factor for factor, *_ in rows]
         self.atoms = sorted({atom for _, _, atoms, _ in rows for atom in atoms})
+        for atom in self.atoms:
+            check_atom(atom)
         columns = np.full((len(rows), max(len(atoms) for _, _, atoms, _ in rows)), -1)
         for row, (_, _, atoms, _) in zip(columns, rows, strict=True):
             row[: len(atoms)] = [self.atoms.index(atom) for atom in atoms]

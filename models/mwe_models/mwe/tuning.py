@@ -32,7 +32,7 @@ def pooled_score(trials: Sequence[Trial], threshold: float) -> Score:
 
 
 def best_threshold(trials: Sequence[Trial], default: float) -> float:
-    """The one with the best MWE-based F1 once the curve is smoothed, and of equals the nearest to `default`."""
+    """The one with the best MWE-based F1 on a smoothed curve; of equals, the nearest to `default`."""
     if sum(len(trial.gold) for trial in trials) < FEWEST_MWES:
         return default
     f1 = [pooled_score(trials, threshold).f1 for threshold in _THRESHOLDS]

@@ -1,5 +1,6 @@
 """What the features see of a batch: hashed attributes of each word, and of the words around it."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -105,6 +106,17 @@ def _keys(ids: Ints, values: list[str]) -> Keys:
     return keys[ids]
 
 
+_ATOM = re.compile(
+    r"((parent|sibling|marker|verb_before|verb_after|[-+][0-9])\.)*"
+    r"(form|prefix|suffix|lemma|upos|deprel|relation|exists|distance)"
+)
+
+
+def check_atom(name: str) -> None:
+    if not _ATOM.fullmatch(name):
+        raise ValueError(f"there is no atom {name!r}")
+
+
 class Context:
     """Finds atoms such as `lemma`, `parent.upos` or `+2.form` for every word at once."""
 
@@ -124,8 +136,6 @@ class Context:
             place = self.place(role)
             if attribute == "exists":
                 row[:] = place >= 0
-            elif attribute == "side":
-                row[:] = (place >= 0) * (1 + (place > self._here))
             elif attribute == "distance":
                 row[:] = (place >= 0) * (1 + np.digitize(place - self._here, _DISTANCE_BANDS))
             else:
