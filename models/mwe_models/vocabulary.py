@@ -24,8 +24,8 @@ _LONGEST_COUNTED = 10
 def fold(text: str) -> str:
     """A word as it is looked up. Stored models depend on this."""
     if text.isascii():
-        return text.lower()
-    return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", "").casefold())
+        return text.strip().lower()
+    return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", "").strip().casefold())
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,7 @@ def test_a_broken_tree_is_no_tree(ids, heads, parents):
         ("2\tb\n", "found 2 tab-separated columns; expected 10"),
         (row(2, "b", 1, "*"), "found 11 tab-separated columns; expected 10"),
         (row(2).replace("\t", " "), "spaces in place of tabs"),
+        (row("2.0"), "ID is '2.0'"),
         (row("two"), "ID is 'two'"),
         (row("٢"), "ID is '٢'"),
         (row("9" * 5000), "ID is '999"),

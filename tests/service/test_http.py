@@ -86,7 +86,7 @@ def test_a_file_comes_back_with_its_summary(http):
 
 
 @pytest.mark.parametrize(
-    "change", [lambda text: unicodedata.normalize("NFD", text), lambda text: text.replace("fóg", "F\xadÓG")]
+    "change", [lambda text: unicodedata.normalize("NFD", text), lambda text: text.replace("fóg", " F\xadÓG ")]
 )
 def test_words_are_normalised_for_look_up_only(http, change):
     assert http.post("/v1/tag/file", content=change(ten_columns(TOY))).text == change(TOY)

@@ -245,7 +245,8 @@ class _Section:
 def _parse_id(text: str) -> tuple[int, int, int]:
     """The kind of row, and the two numbers of its ID."""
     match = _ID.fullmatch(text.strip())
-    if not match:
+    # A spreadsheet may write word 3 as 3.0, which is no empty node.
+    if not match or (match[2] == "." and int(match[3]) == 0):
         return _UNREADABLE, 0, 0
     first, separator, last = match.groups()
     return {None: _WORD, "-": _RANGE, ".": _EMPTY_NODE}[separator], int(first), int(last or first)
