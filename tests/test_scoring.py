@@ -4,7 +4,7 @@ import re
 import pytest
 
 from mwe_models.corpus.batch import Mwe
-from mwe_models.scoring.parseme import Score, macro_f1, mwe_based, token_based
+from mwe_models.scoring.parseme import Score, mwe_based, token_based
 from support import row, toy_corpus
 
 
@@ -19,10 +19,6 @@ def test_equal_sets_count_once_whatever_their_category():
 def test_token_based_pairs_mwes_for_the_most_shared_words():
     # Taking the largest overlap first would give 3.
     assert token_based(mwes((1, 2, 3, 4, 5), (6, 7)), mwes((1, 2, 3, 6, 7), (4, 5))) == Score(4, 7, 7)
-
-
-def test_the_macro_average_is_not_the_mean_of_f1():
-    assert macro_f1([Score(1, 1, 4), Score(1, 4, 1)]) == pytest.approx(0.625)
 
 
 @pytest.mark.parametrize("system", ["ERMI.closed", "MTLB-STRUCT.open", "Seen2Seen.closed"])
@@ -66,7 +62,6 @@ def test_the_table_has_both_measures(mwe_models, file):
         (row(1, "a", 0, "*") + row(2, "x", 1, "*"), "tagged.cupt:2: the word is 'x', but 'b' at "),
         (row(1, "a", 0, "*") + "\n" + row(1, "b", 0, "*"), "tagged.cupt:3: 'b' starts a sentence"),
         (row(1, "a", 0, "*"), "gold.cupt:2: "),
-        (row(1, "a", 0, "_") + row(2, "b", 1, "_"), "tagged.cupt: no word has an MWE code"),
     ],
 )
 def test_files_that_cannot_be_compared_are_an_error(mwe_models, file, tagged, message):
@@ -79,4 +74,14 @@ def test_a_sentence_that_gold_leaves_unannotated_is_not_scored(mwe_models, file)
     gold = file("gold.cupt", toy_corpus(20) + row(1, "a", 0, "_"))
     tagged = file("tagged.cupt", toy_corpus(20) + row(1, "a", 0, "1:VID"))
 
-    assert json.loads(mwe_models("eval", gold, tagged, "--json").stdout)["global"]["mwe_based"]["f1"] == 1
+    done = mwe_models("eval", gold, tagged, "--json")
+
+    assert json.loads(done.stdout)["global"]["mwe_based"]["f1"] == 1
+    assert "gold.cupt: unannotated sentences are not scored: 1" in done.stderr
+
+
+def test_only_gold_must_have_annotation(mwe_models, file):
+    annotated, bare = file("a.cupt", row(1, "a", 0, "1:VID")), file("a.conllu", row(1))
+
+    assert "count as having no MWE: 1" in mwe_models("eval", annotated, bare).stderr
+    assert "a.conllu: no word has an MWE code" in mwe_models("eval", bare, annotated, status=1).stderr

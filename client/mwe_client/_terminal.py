@@ -6,7 +6,13 @@ from contextlib import contextmanager
 
 from mwe_client._results import ModelInfo, Summary
 
-_LACKS = {"HEAD": "a tree (missing or broken)", "LEMMA": "lemmas", "UPOS": "tags", "DEPREL": "relations"}
+_LACKS = {
+    "HEAD": "a tree (missing or broken)",
+    "SOME_HEADS": "some words' heads",
+    "LEMMA": "lemmas",
+    "UPOS": "tags that the model knows",
+    "DEPREL": "relations that the model knows",
+}
 
 
 @contextmanager

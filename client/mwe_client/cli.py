@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from enum import StrEnum
 from functools import partial
@@ -35,7 +35,7 @@ Model = Annotated[
     ),
 ]
 Output = Annotated[
-    Path | None,
+    str | None,
     typer.Option(
         "--output", "-o", help="A file, or with several inputs a folder.", show_default="standard output"
     ),
@@ -119,15 +119,16 @@ def list_models(
 
 
 def _targets(
-    files: list[Path], output: Path | None, from_format: str | None, to_format: str | None
+    files: list[Path], name: str | None, from_format: str | None, to_format: str | None
 ) -> list[Path] | None:
     """Each input's output, or None for standard output. Wrong usage is refused before any work is done."""
     try:
         formats = [from_format or _files.input_format(file) for file in files]
-        if output is None or output == _files.STANDARD_STREAM:
+        if name is None or (output := Path(name)) == _files.STANDARD_STREAM:
             return None
+        is_folder = len(files) > 1 or output.is_dir() or name.endswith(("/", os.sep))
         targets = [output]
-        if len(files) > 1 or output.is_dir():
+        if is_folder:
             targets = [
                 output
                 / f"{_files.uncompressed(file).stem}.{to_format or _files.default_output_format(file_format)}"
@@ -135,10 +136,19 @@ def _targets(
             ]
             if output.is_file():
                 raise InputError("with several inputs, -o is a folder", file=str(output))
+            for file, target in zip(files, targets, strict=True):
+                # Beside a.conllu, a.cupt is more likely gold annotation than an earlier result.
+                if target.exists() and target.parent.resolve() == file.parent.resolve():
+                    raise InputError(
+                        "this is beside its input, and would be lost; name another folder", file=str(target)
+                    )
             if len(set(targets)) < len(targets):
                 shared = next(target for target in targets if targets.count(target) > 1)
                 raise InputError("two inputs would both be written here", file=str(shared))
         _files.refuse_to_overwrite(targets, [*files, *map(_files.companion_of, files, formats)])
+        if is_folder:
+            with suppress(OSError):  # writing will say what is wrong
+                output.mkdir(parents=True)
     except InputError as error:
         print(error, file=sys.stderr)
         raise typer.Exit(2) from None
@@ -158,7 +168,9 @@ def _connected(
         Path(model) if model and not server and (is_path or Path(model, "model.json").is_file()) else None
     )
     # Ending by exception removes a half-written output.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     try:
         with (
             Client(server)
@@ -183,8 +195,6 @@ def _run(verb: Callable[..., Summary], files: list[Path], targets: list[Path] | 
     standard_output = Joiner(sys.stdout.buffer.write)
     shown = sys.stderr.isatty() and (targets is not None or not sys.stdout.isatty())
     for number, file in enumerate(files):
-        if targets and len(files) > 1:
-            targets[number].parent.mkdir(parents=True, exist_ok=True)
         with _terminal.progress(name_of(file), shown=shown) as on_progress:
             summary = verb(file, targets[number] if targets else standard_output, on_progress=on_progress)
         sys.stdout.flush()

@@ -49,7 +49,10 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self.given:
             self.given = True
-            print("Compiling for this machine. It takes about half a minute, once.", file=sys.stderr)
+            print(
+                "Compiling for this machine. That can take half a minute; later runs reuse it.",
+                file=sys.stderr,
+            )
 
     def on_end(self, _: object) -> None:
         pass

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from mwe_models.corpus.batch import Batch, Marginals, Mwe
 from mwe_models.errors import ModelError, quote
+from mwe_models.jit import Bools
 from mwe_models.mwe.tagger import TreeCrfTagger
 from mwe_models.store import ModelFolder
 
@@ -15,6 +16,9 @@ class Tagger(Protocol):
     def tag(self, batch: Batch) -> list[Mwe]: ...
 
     def marginals(self, batch: Batch) -> Marginals: ...
+
+    def lacking(self, batch: Batch) -> dict[str, Bools]:
+        """For each column that the model uses, the sentences in which it has to do without."""
 
 
 KINDS: dict[str, Callable[[ModelFolder], Tagger]] = {

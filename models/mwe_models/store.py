@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -123,6 +124,9 @@ def write_model(path: Path, manifest: Manifest, parts: Mapping[str, Arrays], *, 
             for name, data in files.items():
                 (draft / name).write_bytes(data)
             if target.exists():
+                with suppress(ModelError):
+                    for part in ModelFolder.open(target).manifest.parts.keys() - parts.keys():
+                        (target / Path(f"{part}.safetensors").name).unlink(missing_ok=True)
                 for name in files:
                     shutil.move(draft / name, target / name)
             else:

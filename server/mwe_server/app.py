@@ -18,7 +18,22 @@ from mwe_server.registry import Registry
 from mwe_server.service import Output, Result, Service, Upload
 from mwe_server.settings import Settings
 
-router = APIRouter(responses={"4XX": {"model": schemas.Error}})
+
+async def _refuse_unknown_parameters(request: Request) -> None:
+    """A misspelt `model` must not quietly get another."""
+    if request.method == "POST" and request.query_params:
+        operation = request.app.openapi()["paths"][request.scope["route"].path]["post"]
+        known = [parameter["name"] for parameter in operation.get("parameters", ())]
+        if unknown := [name for name in request.query_params if name not in known]:
+            expected = ", ".join(known) or "none, but a JSON body"
+            raise RequestError(
+                "invalid_request", f"there is no parameter {unknown[0][:40]!r}; expected {expected}"
+            )
+
+
+router = APIRouter(
+    responses={"4XX": {"model": schemas.Error}}, dependencies=[Depends(_refuse_unknown_parameters)]
+)
 
 _BINARY = {"type": "string", "format": "binary"}
 _FILE_ROUTE: dict[str, Any] = {

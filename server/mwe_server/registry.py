@@ -1,5 +1,6 @@
 """The models that a server offers, and the choice between them."""
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import Self
 from mwe_models import kinds, vocabulary
 from mwe_models.corpus.batch import Column
 from mwe_models.errors import ModelError, quote
-from mwe_models.store import BUNDLED, ModelFolder
+from mwe_models.store import BUNDLED, MANIFEST, ModelFolder
 from mwe_models.vocabulary import Vocabulary
 from mwe_server.errors import RequestError
 from mwe_server.schemas import ModelInfo
@@ -43,7 +44,7 @@ class Entry:
 
     def same_language(self, other: "Entry") -> bool:
         if self.language and other.language:
-            return self.language.lower() == other.language.lower()
+            return len({re.split("[-_]", entry.lower())[0] for entry in (self.language, other.language)}) == 1
         ours, theirs = self.vocabulary, other.vocabulary
         return max(ours.fit(theirs), theirs.fit(ours)) >= vocabulary.LEAST_FIT
 
@@ -108,6 +109,8 @@ class Registry:
 
 def _sub_folders(folder: Path) -> list[Path]:
     try:
-        return [path for path in folder.iterdir() if path.is_dir() and not path.name.startswith((".", "__"))]
+        visible = [path for path in folder.iterdir() if not path.name.startswith(".")]
+        # With weights but no manifest, a folder is a damaged model; with neither, it is no model.
+        return [path for path in visible if (path / MANIFEST).exists() or any(path.glob("*.safetensors"))]
     except OSError as error:
         raise ModelError(f"{folder}: cannot read the folder of models: {error.strerror}") from None

@@ -136,11 +136,7 @@ def _annotate(sentences: list[Record], batch: Batch, model: Entry, *, marginals:
 
 
 def _lacking(batch: Batch, model: Entry) -> dict[str, Bools]:
-    lacking = batch.lacking()
-    # Without heads there are no relations to miss.
-    lacking["DEPREL"] &= batch.has_tree
-    used = model.folder.manifest.columns_used
-    return {column: sentences for column, sentences in lacking.items() if column in used and sentences.any()}
+    return {column: sentences for column, sentences in model.tagger.lacking(batch).items() if sentences.any()}
 
 
 def _json(value: Any) -> bytes:

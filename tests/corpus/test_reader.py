@@ -38,6 +38,7 @@ def rewritten(text, file_format=Format.CUPT):
         HEADER + FIRST[:-1] + "\ufeff" + HEADER + SECOND,
         HEADER + "\n" + FIRST + SECOND,
         FIRST + SECOND,
+        HEADER + FIRST.replace("\t*\n", "\n") + HEADER + SECOND,
         FIRST.replace("\t*\n", "\n") + HEADER + SECOND.replace("\t*\n", "\n"),
         CLEAN.replace("\t*\n", "\n"),
         CLEAN.replace("\t*\n", "\tnot read\n"),
@@ -89,6 +90,8 @@ def test_other_columns_in_another_order_even_within_one_file():
         ("123", "002", [-1, -1, 1]),
         ("123", "2-_", [1, -1, -1]),
         ("123", "___", None),
+        ("12345", "01___", None),
+        ("12345", "01000", None),
         ("123", "209", None),
         ("123", "20x", None),
         ("123", "032", None),
@@ -98,10 +101,10 @@ def test_other_columns_in_another_order_even_within_one_file():
     ],
 )
 def test_a_broken_tree_is_no_tree(ids, heads, parents):
-    batch = table_of(row(1) + "\n" + "".join(map(row, ids, "abc", heads))).batch
+    batch = table_of(row(1) + "\n" + "".join(map(row, ids, "abcde", heads))).batch
 
     assert batch.has_tree.tolist() == [True, parents is not None]
-    assert batch.parents[1:].tolist() == (parents or [-1, -1, -1])
+    assert batch.parents[1:].tolist() == (parents or [-1] * len(ids))
 
 
 @pytest.mark.parametrize(
@@ -206,6 +209,7 @@ def test_a_companion_supplies_the_columns_and_must_keep_step(file):
         (SECOND, ":2: this sentence has 2"),
         (FIRST, ":5: "),
         (CLEAN + SECOND, "has more"),
+        (CLEAN.replace("o", "a").replace("glabal.calumns", ""), ":2: .*other words"),
     ]:
         file("a.conllu", HEADER + companion)
         with pytest.raises(InputError, match=place):

@@ -41,10 +41,10 @@ def test_mwes_come_back_from_every_format(file_format, drawn):
 
 
 def test_conllu_has_the_codes_in_misc_in_place_of_old_ones():
-    text = row(1)[:-2] + "SpaceAfter=No|MWE=1:IRV\n" + row(2)[:-2] + "MWE=1\n"
+    text = row(1)[:-2] + "SpaceAfter=No|PARSEME:MWE=1:IRV\n" + row(2)[:-2] + "PARSEME:MWE=1|MWE=theirs\n"
     written = write_table(table_of(text), [Mwe(0, (0,), "VID")], Format.CONLLU).decode()
 
-    assert codes_of(written) == ["SpaceAfter=No|MWE=1:VID", "_"]
+    assert codes_of(written) == ["SpaceAfter=No|PARSEME:MWE=1:VID", "MWE=theirs"]
 
 
 def test_parsemetsv_and_its_companion_make_cupt():

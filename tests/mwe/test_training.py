@@ -126,6 +126,8 @@ def test_a_full_folder_is_refused_unless_forced_and_keeps_its_other_files(train,
     model, _ = train(HELD_OUT, "--force")
     ModelFolder.open(model).verify()
     assert notes.read_text() == "mine"
+    train(without({6}, HELD_OUT), "--force")
+    assert not (model / "tree.safetensors").exists()
 
 
 def test_training_data_is_refused_as_dev(train, file):

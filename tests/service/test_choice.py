@@ -14,6 +14,7 @@ POLISH = Column.of(["Dzieci", "podjęły", "wczoraj", "decyzję", "w", "tej", "s
 
 def test_choosing_loads_no_weights(toy_model, tmp_path):
     (shutil.copytree(toy_model, tmp_path / "toy") / "tree.safetensors").unlink()
+    (tmp_path / "notes").mkdir()
     registry = Registry.discover(tmp_path, [])
 
     assert [registry.choose(forms).name for forms in (ENGLISH, POLISH, Column.of(["zubas"]))] == [
@@ -23,7 +24,7 @@ def test_choosing_loads_no_weights(toy_model, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("options", [[], ["--language", "en"]])
+@pytest.mark.parametrize("options", [[], ["--language", "en-GB"]])
 def test_a_users_model_beats_the_bundled_one_of_its_language(mwe_models, file, tmp_path, options):
     text = sentence("They they PRON 2 nsubj *", "came come VERB 0 root 1:VPC", "back back ADP 2 compound 1")
     mwe_models("train", "tree-crf", file("few.cupt", text), "-o", tmp_path / "models" / "mine", *options)

@@ -46,10 +46,15 @@ def test_a_private_server_takes_a_folder_and_a_remote_one_does_not(client, toy_m
     )
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_private_server_never_outlives_its_client(tmp_path, ending):
     command = [BIN / "mwe-client", "tag", "-", "-o", tmp_path / "out.cupt"]
-    with psutil.Popen(command, stdin=subprocess.PIPE) as client:
+
+    def as_in_a_terminal():
+        for ignored_in_a_background_job in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(ignored_in_a_background_job, signal.SIG_DFL)
+
+    with psutil.Popen(command, stdin=subprocess.PIPE, preexec_fn=as_in_a_terminal) as client:
         while client.poll() is None and not list(tmp_path.iterdir()):
             time.sleep(0.05)
         [server] = client.children()
@@ -86,6 +91,8 @@ def test_several_inputs_go_to_a_folder_or_make_one_file(client, file, tmp_path):
 
     written = {path.name: path.read_bytes().decode() for path in (tmp_path / "out").iterdir()}
     assert written == {"a.cupt": TOY, "b.cupt": TOY, "empty.cupt": ""}
+    client("tag", inputs[0], "-o", "new/")
+    assert (tmp_path / "new" / "a.cupt").is_file()
     assert client("tag", *inputs).stdout == TOY + TOY.partition("\n")[2]
 
 
@@ -96,6 +103,7 @@ def test_several_inputs_go_to_a_folder_or_make_one_file(client, file, tmp_path):
         ["a.cupt", "-o", "link.cupt"],
         ["-", "-o", "a.cupt"],
         ["b.conllu", "a.cupt", "-o", "."],
+        ["a.conllu", "-o", "."],
         ["b.parsemetsv", "-o", "b.conllu"],
         ["b.conllu", "b.parsemetsv", "--format", "cupt", "-o", "out"],
     ],

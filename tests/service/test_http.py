@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import unicodedata
 
@@ -62,6 +63,21 @@ def test_marginals_agree_with_tagging_with_a_tree_and_with_a_broken_one(http, he
     for mwe in found["candidates"]:
         chances = [found["words"][word_id - 1]["marginals"][mwe["category"]] for word_id in mwe["word_ids"]]
         assert 0 < mwe["confidence"] <= min(chances) <= 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lack"),
+    [
+        (r"\t[A-Z]{3,4}\t", "\tNN\t", "UPOS"),
+        (r"\t[a-z]+(\t_\t_\n)", r"\tX\1", "DEPREL"),
+        (r"\t4\t", "\t-\t", "SOME_HEADS"),
+    ],
+)
+def test_foreign_tags_and_missing_heads_are_done_without_and_counted(http, old, new, lack):
+    reply = http.post("/v1/tag/file", content=re.sub(old, new, ten_columns(TOY)))
+
+    assert codes_of(reply.text) == codes_of(TOY)
+    assert json.loads(reply.headers["MWE-Summary"])["lacking"] == {lack: {"sentences": 40, "first_line": 1}}
 
 
 def test_a_sentence_does_not_depend_on_its_batch(http):
@@ -129,6 +145,8 @@ def test_a_sentence_at_the_limit(http, head):
         ("/v1/tag/file?encoding=rot13", {"content": "a"}, 422, "invalid_input", "rot13"),
         ("/v1/tag/file", {"content": b"\xff"}, 422, "invalid_input", "--encoding"),
         ("/v1/tag/file", {"files": {"other": b""}}, 422, "invalid_request", "`file`"),
+        ("/v1/tag/file?modle=pl", {"content": TOY}, 422, "invalid_request", "'modle'; expected model"),
+        ("/v1/tag/file", {"content": TOY.replace("\n", "")}, 422, "invalid_input", "--data-binary"),
         ("/v1/nothing", {}, 404, "not_found", ""),
     ],
 )

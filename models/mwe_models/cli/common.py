@@ -46,4 +46,8 @@ def print_table(headings: Sequence[str], sections: Iterable[Iterable[Sequence[st
         for row in section:
             table.add_row(*row)
         table.add_section()
-    plain_console().print(table)
+    console = plain_console()
+    # Buffered with the rest, so that a reader such as `head` gets it all in one write.
+    with console.capture() as captured:
+        console.print(table)
+    print(captured.get(), end="")

@@ -1,6 +1,7 @@
 """`mwe-models eval`."""
 
 import json
+import sys
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
@@ -31,7 +32,11 @@ def evaluate(
         return read_corpus(paths, file_format=file_format, encoding=encoding, need_categories=False)
 
     with errors_as_exit_status():
-        lines = parseme.evaluate(read([gold]), read([predicted]), read(train) if train else None)
+        theirs, ours = read([gold]), read([predicted])
+        lines = parseme.evaluate(theirs, ours, read(train) if train else None)
+    for corpus, effect in ((theirs, "are not scored"), (ours, "count as having no MWE")):
+        if count := int((~corpus.batch.any_word(corpus.annotated_words)).sum()):
+            print(f"{corpus.paths[0]}: unannotated sentences {effect}: {count:,}", file=sys.stderr)
     if as_json:
         print(json.dumps(_report(lines), indent=2))
         return

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
-from mwe_models.corpus.files import Corpus, checksum, read_corpus
+from mwe_models.corpus.files import Corpus, read_corpus
 from mwe_models.errors import InputError
 from mwe_models.jit import announce_compiling
 from mwe_models.mwe import training
@@ -86,16 +86,7 @@ def tree_crf(
         announce_compiling()
         paths = [*files, dev] if dev else files
         corpus = read_corpus(paths, file_format=file_format, encoding=encoding, skip_bad=skip_bad)
-        sources = [
-            TrainingFile(
-                name=path.name, role="train" if number < len(files) else "dev", sha256=checksum(path)
-            )
-            for number, path in enumerate(paths)
-        ]
-        if dev and dev.is_file() and any(source.sha256 == sources[-1].sha256 for source in sources[:-1]):
-            raise InputError(
-                "it is also training data, so tuning on it would mislead; see --learn-from-dev", file=str(dev)
-            )
+        sources = training_files(corpus.checksums, dev)
         _describe(corpus, console)
 
         columns = "Training", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
@@ -113,6 +104,17 @@ def tree_crf(
     for name, rates in manifest.scores.items():
         console.print(f"Scores on {name.replace('_', ' ')}: {_percentages(rates)}")
     console.print(f"Wrote {output}. It reads {', '.join(manifest.columns_used)}.", soft_wrap=True)
+
+
+def training_files(checksums: list[tuple[Path, str]], dev: Path | None) -> list[TrainingFile]:
+    """Dev is read last, but for its companion."""
+    first_dev = max((at for at, (path, _) in enumerate(checksums) if path == dev), default=len(checksums))
+    if dev and any(checksum == checksums[first_dev][1] for _, checksum in checksums[:first_dev]):
+        raise InputError("it is also training data, so its scores would mislead", file=str(dev))
+    return [
+        TrainingFile(name=path.name, role="train" if at < first_dev else "dev", sha256=checksum)
+        for at, (path, checksum) in enumerate(checksums)
+    ]
 
 
 def _percentages(rates: dict[str, float]) -> str:

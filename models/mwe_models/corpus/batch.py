@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,12 +16,16 @@ NO_VALUE = ("_", "")
 # HEAD as `link_words` takes it; any other number is a word id, or 0 for the root.
 HEAD_MISSING = -1
 HEAD_UNREADABLE = -2
+_FEW_ROOTS = 3
 
 
 @dataclass(frozen=True)
 class Limits:
     max_sentence_words: int = sys.maxsize
     max_word_characters: int = sys.maxsize
+    max_graph_edges: int = sys.maxsize
+    max_node_edges: int = sys.maxsize
+    max_edge_readings: int = sys.maxsize
 
     def too_many_words(self, words: int) -> str:
         return (
@@ -31,6 +35,15 @@ class Limits:
     def too_many_characters(self, length: int) -> str:
         limit = self.max_word_characters
         return f"the word has {length:,} characters; the limit max_word_characters is {limit:,}"
+
+    def too_many_edges(self, edges: int) -> str:
+        return f"the graph has {edges:,} edges; the limit max_graph_edges is {self.max_graph_edges:,}"
+
+    def too_many_at_node(self, edges: int) -> str:
+        return f"{edges:,} edges meet at a node; the limit max_node_edges is {self.max_node_edges:,}"
+
+    def too_many_readings(self, rows: int) -> str:
+        return f"the edge has {rows:,} readings; the limit max_edge_readings is {self.max_edge_readings:,}"
 
 
 # Limits protect a server from its callers. A user's own files on their own machine need none.
@@ -51,8 +64,8 @@ class Column:
         return cls(ids, list(index))
 
     @classmethod
-    def blank(cls, rows: int) -> Self:
-        return cls(np.zeros(rows, np.int64), ["_"])
+    def blank(cls, rows: int, value: str = "_") -> Self:
+        return cls(np.zeros(rows, np.int64), [value])
 
     @classmethod
     def concatenate(cls, columns: Sequence[Self]) -> Self:
@@ -63,6 +76,12 @@ class Column:
 
     def __getitem__(self, row: int) -> str:
         return self.values[self.ids[row]]
+
+    def select(self, rows: Ints) -> Self:
+        """With only the values that those rows have."""
+        ids = self.ids[rows]
+        used = np.bincount(ids, minlength=len(self.values)) > 0
+        return type(self)((np.cumsum(used) - 1)[ids], list(compress(self.values, used.tolist())))
 
     def strings(self) -> list[str]:
         return [self.values[value] for value in self.ids.tolist()]
@@ -96,7 +115,7 @@ class Batch:
     """Sentence s has the words starts[s]:starts[s + 1], at least one.
 
     parents[w] is the index of w's head within its sentence, or -1 for a root.
-    It is -1 throughout a sentence that has no tree.
+    It is -1 throughout a sentence that has no tree. `headless` marks the words that came with no HEAD.
     """
 
     starts: Ints
@@ -106,6 +125,7 @@ class Batch:
     deprel: Column
     parents: Ints
     has_tree: Bools
+    headless: Bools
 
     @classmethod
     def concatenate(cls, batches: Sequence[Self]) -> Self:
@@ -119,6 +139,7 @@ class Batch:
             Column.concatenate([batch.deprel for batch in batches]),
             np.concatenate([batch.parents for batch in batches]),
             np.concatenate([batch.has_tree for batch in batches]),
+            np.concatenate([batch.headless for batch in batches]),
         )
 
     @property
@@ -135,6 +156,10 @@ class Batch:
     def any_word(self, marked: Bools) -> Bools:
         """Which sentences have a marked word."""
         return np.logical_or.reduceat(marked, self.starts[:-1])
+
+    def most_words(self, marked: Bools) -> Bools:
+        """Which sentences have at least half their words marked."""
+        return 2 * np.add.reduceat(marked.astype(np.int64), self.starts[:-1]) >= np.diff(self.starts)
 
     def lacking(self) -> dict[str, Bools]:
         """Which sentences come without each optional column. A broken tree is a lack of HEAD."""
@@ -153,22 +178,33 @@ def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
     return offsets
 
 
-@kernel
-def link_words(starts: Ints, word_ids: Ints, heads: Ints) -> tuple[Ints, Bools]:
-    """A batch's `parents` and `has_tree`.
+def run_places(starts: Ints, runs: Ints) -> Ints:
+    """The places starts[r]:starts[r + 1] for each r of `runs`, such as the words of some sentences."""
+    lengths = starts[runs + 1] - starts[runs]
+    offsets = offsets_of(lengths)
+    return np.repeat(starts[runs] - offsets[:-1], lengths) + np.arange(offsets[-1])
 
-    A word with no head is one more root. Odd ids, a head out of range or a cycle cost a sentence its tree.
+
+@kernel
+def link_words(starts: Ints, word_ids: Ints, heads: Ints) -> tuple[Ints, Bools, Bools]:
+    """A batch's `parents`, `has_tree` and `headless`.
+
+    A word with no head is one more root. Odd ids, a head out of range or a cycle cost a sentence its tree,
+    and so do roots that are most of its words: that is no parse.
     """
     parents = np.empty(len(heads), np.int64)
     has_tree = np.empty(len(starts) - 1, np.bool_)
+    headless = np.empty(len(heads), np.bool_)
     reached_from = np.full(len(heads), -1)
     for sentence in range(len(has_tree)):
         start, stop = starts[sentence], starts[sentence + 1]
-        sound, any_head = True, False
+        sound, any_head, roots = True, False, 0
         for word in range(start, stop):
             sound &= word_ids[word] == word - start + 1 and HEAD_MISSING <= heads[word] <= stop - start
-            any_head |= heads[word] != HEAD_MISSING
-        sound &= any_head
+            headless[word] = heads[word] == HEAD_MISSING
+            any_head |= not headless[word]
+            roots += heads[word] <= 0
+        sound &= any_head and roots <= max(_FEW_ROOTS, (stop - start) // 2)
         for word in range(start, stop):
             # Climb until a root or a word reached before. If this very climb reached it, that is a cycle.
             above = word
@@ -179,4 +215,4 @@ def link_words(starts: Ints, word_ids: Ints, heads: Ints) -> tuple[Ints, Bools]:
         has_tree[sentence] = sound
         for word in range(start, stop):
             parents[word] = heads[word] - 1 if sound and heads[word] > 0 else -1
-    return parents, has_tree
+    return parents, has_tree, headless

@@ -15,7 +15,7 @@ from mwe_models.errors import InputError, quote
 from mwe_models.jit import Bools
 
 # CoNLL-U has no column for the codes, so they are an item of MISC.
-MISC_PREFIX = "MWE="
+MISC_PREFIX = f"{MWE_COLUMN}="
 # Edition 1.0 let systems leave the category out.
 UNLABELLED = "unlabelled"
 CATEGORY = re.compile(r"[^\s;:|]+")

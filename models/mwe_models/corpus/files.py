@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,26 @@ _COMPRESSED = (".gz", ".xz")
 
 
 @dataclass(frozen=True)
+class Texts:
+    """Reads files as UTF-8, and keeps the SHA-256 of each one's text, in the order read."""
+
+    encoding: str = "utf-8"
+    checksums: list[tuple[Path, str]] = field(default_factory=list)
+
+    def read(self, path: Path) -> bytes:
+        try:
+            with xopen(str(path), "rb", threads=0) as file:
+                data = file.read()
+        except OSError as error:
+            raise InputError(error.strerror or str(error)) from None
+        except Exception as error:  # each decompressor has an exception of its own
+            raise InputError(f"the compressed file is damaged: {error}") from None
+        text = to_utf8(data, self.encoding)
+        self.checksums.append((path, hashlib.sha256(text).hexdigest()))
+        return text
+
+
+@dataclass(frozen=True)
 class Corpus:
     batch: Batch
     mwes: list[Mwe]
@@ -29,6 +49,7 @@ class Corpus:
     sentence_files: Ints
     paths: Sequence[Path]
     skipped: list[InputError]
+    checksums: list[tuple[Path, str]]
 
     def error_at(self, word: int, message: str) -> InputError:
         sentence = np.searchsorted(self.batch.starts, word, "right") - 1
@@ -51,12 +72,12 @@ def read_corpus(
     """Read files as one corpus. With `skip_bad`, bad sentences are dropped or count as unannotated."""
     tables: list[Table] = []
     files: list[int] = []
-    annotations = []
+    annotations, texts = [], Texts(encoding)
     skipped: list[InputError] = []
     for number, path in enumerate(paths):
         errors: list[InputError] = []
-        with _errors_in(path):
-            for table in _read_file(path, file_format, encoding, errors if skip_bad else None):
+        with errors_in(path):
+            for table in _read_file(path, file_format, texts, errors if skip_bad else None):
                 annotation = read_codes(table, need_categories=need_categories)
                 for sentence, fault in sorted(annotation.faults.items()):
                     if not skip_bad:
@@ -82,27 +103,26 @@ def read_corpus(
         sentence_files=np.repeat(files, counts),
         paths=paths,
         skipped=skipped,
+        checksums=texts.checksums,
     )
 
 
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _read_file(
-    path: Path, file_format: Format | None, encoding: str, skipped: list[InputError] | None
+    path: Path, file_format: Format | None, texts: Texts, skipped: list[InputError] | None
 ) -> list[Table]:
-    plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
-    file_format = file_format or _format_of(plain)
-    companion = _companion_of(plain) if file_format == Format.PARSEMETSV else None
+    file_format = file_format or _format_of(uncompressed(path))
+    companion = _companion_of(uncompressed(path)) if file_format == Format.PARSEMETSV else None
     if companion is None or companion == path:
-        return read_tables(_read_text(path, encoding), file_format, skipped=skipped)
+        return read_tables(texts.read(path), file_format, skipped=skipped)
     # Leaving a sentence out of one file would put the two out of step.
-    [table] = read_tables(_read_text(path, encoding), file_format)
-    with _errors_in(companion):
-        columns = read_tables(_read_text(companion, encoding), Format.CONLLU)
+    [table] = read_tables(texts.read(path), file_format)
+    with errors_in(companion):
+        columns = read_tables(texts.read(companion), Format.CONLLU)
     return [with_companion(table, columns)]
+
+
+def uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
 
 
 def _format_of(path: Path) -> Format:
@@ -118,19 +138,8 @@ def _companion_of(path: Path) -> Path | None:
     return next(filter(Path.is_file, names), None)
 
 
-def _read_text(path: Path, encoding: str) -> bytes:
-    try:
-        with xopen(path, "rb", threads=0) as file:
-            data = file.read()
-    except OSError as error:
-        raise InputError(error.strerror or str(error)) from None
-    except Exception as error:  # each decompressor has an exception of its own
-        raise InputError(f"the compressed file is damaged: {error}") from None
-    return to_utf8(data, encoding)
-
-
 @contextmanager
-def _errors_in(path: Path) -> Iterator[None]:
+def errors_in(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:

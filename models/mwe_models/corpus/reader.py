@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import NO_LIMITS, Column, Limits, offsets_of
 from mwe_models.corpus.spans import BLANK, COMMENT, TOKEN
-from mwe_models.corpus.table import CONLLU_COLUMNS, MWE_COLUMN, NUMBER, Format, Table
+from mwe_models.corpus.table import CONLLU_COLUMNS, NUMBER, Format, Table
 from mwe_models.errors import InputError, LimitError, quote
 from mwe_models.jit import Bools, Ints
 
@@ -50,13 +51,22 @@ def read_tables(
     """
     starts, ends, kinds, widths = spans.split_lines(spans.as_array(data), data.count(b"\n") + 1)
     lines = _Lines(starts, ends, kinds, widths, np.arange(len(starts)) + first_line)
-    if b"\r" in data and (stray := _ROW_AFTER_CR.search(data)):
-        line = first_line + data.count(b"\n", 0, stray.start())
-        raise InputError("a line ends in CR alone; expected LF or CRLF", line=line)
+    check_line_ends(data, first_line)
     return [
         _Section(data, file_format, names, limits).read(section, skipped)
         for names, section in _sections(data, file_format, lines)
     ]
+
+
+def check_line_ends(data: bytes, first_line: int) -> None:
+    """Without LFs, a whole file would pass for one long comment."""
+    if b"\n" not in data and data.count(b"\t") > 2 * len(CONLLU_COLUMNS):
+        raise InputError(
+            "the text has no LF line ends. With curl, use --data-binary, not -d", line=first_line
+        )
+    if b"\r" in data and (stray := _ROW_AFTER_CR.search(data)):
+        line = first_line + data.count(b"\n", 0, stray.start())
+        raise InputError("a line ends in CR alone; expected LF or CRLF", line=line)
 
 
 def with_companion(table: Table, companion: list[Table]) -> Table:
@@ -75,6 +85,12 @@ def with_companion(table: Table, companion: list[Table]) -> Table:
     if len(theirs) > shared:
         line = int(table.line_numbers.max(initial=1))
         raise InputError("the file ends here, but its companion .conllu file has more sentences", line=line)
+    # Some official companions spell a quotation mark otherwise, so a few forms may differ.
+    forms = [table.batch.form, Column.concatenate([part.batch.form for part in companion])]
+    own, other = Column.concatenate(forms).ids.reshape(2, -1)
+    for sentence in np.flatnonzero(~table.batch.most_words(own == other) & (ours > 1))[:1]:
+        line = int(table.sentence_line_numbers[sentence])
+        raise InputError("this sentence has other words in the companion .conllu file", line=line)
     borrowed = {
         name: Column.concatenate([part.word_column(name) for part in companion])
         for name in CONLLU_COLUMNS
@@ -107,8 +123,8 @@ class _Lines(NamedTuple):
 
 
 def _sections(data: bytes, file_format: Format, lines: _Lines) -> Iterator[tuple[tuple[str, ...], _Lines]]:
-    """Take out the `# global.columns` lines, and cut where they declare other columns."""
-    names, start = file_format.columns, 0
+    """Take out the `# global.columns` lines, and cut where the columns change."""
+    declarations = [(0, file_format.columns)]
     keep = np.ones(len(lines.starts), np.bool_)
     for header in _HEADER.finditer(data) if file_format != Format.PARSEMETSV else ():
         line = int(np.searchsorted(lines.starts, header.start(), "right")) - 1
@@ -121,11 +137,20 @@ def _sections(data: bytes, file_format: Format, lines: _Lines) -> Iterator[tuple
         # After `cat`, this line may be all that parts two sentences.
         keep[line] = line == 0 or lines.kinds[line - 1] != COMMENT
         lines.kinds[line] = BLANK
-        if declared != names and (lines.kinds[start:line] == TOKEN).any():
-            yield names, lines.select(slice(start, line)).select(keep[start:line])
-            start = line
-        names = declared
-    yield names, lines.select(slice(start, None)).select(keep[start:])
+        declarations.append((line, declared))
+
+    start, names = 0, None
+    for (first, declared), (stop, _) in pairwise([*declarations, (len(keep), ())]):
+        widths = lines.widths[first:stop][lines.kinds[first:stop] == TOKEN]
+        # `cut -f1-10` takes the last column off a cupt file, but leaves its name in the header.
+        if declared == Format.CUPT.columns and (widths == 10).sum() > (widths == 11).sum():
+            declared = CONLLU_COLUMNS
+        if len(widths) and declared != names:
+            if names:
+                yield names, lines.select(slice(start, first)).select(keep[start:first])
+                start = first
+            names = declared
+    yield names or declarations[-1][1], lines.select(slice(start, None)).select(keep[start:])
 
 
 class _BadLinesError(Exception):
@@ -142,12 +167,6 @@ class _Section:
     limits: Limits
 
     def read(self, lines: _Lines, skipped: list[InputError] | None) -> Table:
-        # `cut -f1-10` takes the last column off a cupt file, but leaves its name in the header.
-        widths, width = lines.widths[lines.kinds == TOKEN], len(self.names)
-        was_cut = (widths == width - 1).sum() > (widths == width).sum()
-        if was_cut and self.names == Format.CUPT.columns:
-            self.names = tuple(name for name in self.names if name != MWE_COLUMN)
-
         # Each check needs those before it to hold. So drop what fails and go round again:
         # in the end the earliest bad line is known, whichever check found it.
         errors: list[InputError] = []
@@ -239,6 +258,8 @@ class _Section:
         message = f"found {found} tab-separated column{'s' * (found != 1)}; expected {len(self.names)}"
         if found < len(self.names) <= len(line.split(maxsplit=len(self.names))):
             return f"{message}. Are there spaces in place of tabs?"
+        if self.names == CONLLU_COLUMNS and found == 11:
+            return f"{message}. If this is cupt with no header, give --from cupt"
         return f"{message} ({' '.join(self.names)[:200]})"
 
 

@@ -1,5 +1,7 @@
 """Compiled passes over the bytes of a tab-separated file. A span is data[start:end]."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of
@@ -44,16 +46,17 @@ def split_lines(data: Bytes, count: int) -> tuple[Ints, Ints, Ints, Ints]:
 
 @kernel
 def split_fields(data: Bytes, starts: Ints, ends: Ints, width: int) -> Ints:
-    """Field f of row r is data[bounds[f, r]:bounds[f + 1, r] - 1]. Every row must have `width` fields."""
+    """Field f of row r is data[bounds[f, r]:bounds[f + 1, r] - 1]. A missing one has length -1."""
     bounds = np.empty((width + 1, len(starts)), np.int64)
     for row in range(len(starts)):
         bounds[0, row] = starts[row]
         field = 1
         for at in range(starts[row], ends[row]):
-            if data[at] == TAB:
+            if data[at] == TAB and field <= width:
                 bounds[field, row] = at + 1
                 field += 1
-        bounds[width, row] = ends[row] + 1
+        for missing in range(field, width + 1):
+            bounds[missing, row] = ends[row] + 1
     return bounds
 
 
@@ -130,6 +133,27 @@ def _splice(
         written = _copy(data, cut_ends[line], ends[line], out, written)
         out[written] = LF
         written += 1
+
+
+def join_rows(columns: Sequence[Column]) -> bytes:
+    """Lines with a tab between the columns, and LF after each."""
+    encoded = [value.encode() for column in columns for value in column.values]
+    offsets = offsets_of([len(value) for value in encoded])
+    firsts = offsets_of([len(column.values) for column in columns])
+    cells = np.stack([column.ids + first for column, first in zip(columns, firsts, strict=False)], axis=1)
+    out = np.empty(np.diff(offsets)[cells].sum() + cells.size, np.uint8)
+    _join_rows(as_array(b"".join(encoded)), offsets, cells, out)
+    return out.tobytes()
+
+
+@kernel
+def _join_rows(values: Bytes, offsets: Ints, cells: Ints, out: Bytes) -> None:
+    written = 0
+    for row in cells:
+        for cell in row:
+            written = _copy(values, offsets[cell], offsets[cell + 1], out, written) + 1
+            out[written - 1] = TAB
+        out[written - 1] = LF
 
 
 @kernel

@@ -85,8 +85,8 @@ class Table:
     def batch(self) -> Batch:
         heads = self.word_column("HEAD").map(parse_head, np.int64)
         form, lemma, upos, deprel = map(self.word_column, ("FORM", "LEMMA", "UPOS", "DEPREL"))
-        parents, has_tree = link_words(self.sentence_starts, self.word_ids, heads)
-        return Batch(self.sentence_starts, form, lemma, upos, deprel, parents, has_tree)
+        links = link_words(self.sentence_starts, self.word_ids, heads)
+        return Batch(self.sentence_starts, form, lemma, upos, deprel, *links)
 
 
 def parse_head(head: str) -> int:

@@ -127,7 +127,35 @@ def marginals(dag: Dag, scores: Scores) -> tuple[float, Scores]:
 
 @kernel
 def best_labelling(dag: Dag, scores: Scores) -> Ints:
-    """The readings of the best path, in order: the same recurrence with max for sum."""
+    """The readings of the best path, in order."""
+    _, choice, pair = _best_forward(dag, scores)
+    path = np.empty(dag.seconds[-1] + 1, np.int64)
+    first = len(path)
+    while pair > 0:
+        first -= 1
+        path[first], pair = dag.seconds[pair], choice[pair]
+    return path[first:]
+
+
+@kernel
+def best_path_ratios(dag: Dag, scores: Scores) -> Annotated[Floats, "pairs"]:
+    """The weight of the best path through each pair, over that of the best path of all."""
+    forward, _, best = _best_forward(dag, scores)
+    backward = np.full(len(forward), -np.inf)
+    for pair in dag.final_pairs:
+        backward[pair] = 0
+    ratios = np.ones(len(forward))
+    for pair in range(len(forward) - 1, 0, -1):
+        start, source = dag.triple_starts[pair], dag.sources[pair]
+        for k in range(dag.triple_starts[pair + 1] - start):
+            backward[source + k] = max(backward[source + k], scores[start + k] + backward[pair])
+        ratios[pair] = np.exp(forward[pair] + backward[pair] - forward[best])
+    return ratios
+
+
+@kernel
+def _best_forward(dag: Dag, scores: Scores) -> tuple[Floats, Ints, int]:
+    """The recurrence with max for sum: each pair's score, the pair before it, and the best final pair."""
     pairs = len(dag.sources)
     forward = np.zeros(pairs)
     choice = np.full(pairs, 0)
@@ -139,14 +167,8 @@ def best_labelling(dag: Dag, scores: Scores) -> Ints:
             if score > peak:
                 peak, best = score, k
         forward[pair], choice[pair] = peak, source + best
-
-    pair = dag.final_pairs[0]
-    for other in dag.final_pairs:
-        if forward[other] > forward[pair]:
-            pair = other
-    path = np.empty(dag.seconds[-1] + 1, np.int64)
-    first = len(path)
-    while pair > 0:
-        first -= 1
-        path[first], pair = dag.seconds[pair], choice[pair]
-    return path[first:]
+    last = dag.final_pairs[0]
+    for pair in dag.final_pairs:
+        if forward[pair] > forward[last]:
+            last = pair
+    return forward, choice, last

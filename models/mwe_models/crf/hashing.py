@@ -9,7 +9,7 @@ from mwe_models.jit import Bytes, Ints, Keys, kernel
 
 _FNV_START = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 # An atom with this value, or a feature with this key, is not there.
 ABSENT = np.uint64(0)
@@ -60,7 +60,7 @@ def feature_keys(
             if column >= 0:
                 values = atoms[column]
                 for row in range(len(out)):
-                    mixed = (out[row] ^ values[row]) * _GOLDEN
+                    mixed = (out[row] ^ values[row]) * GOLDEN
                     present = (out[row] != ABSENT) & (values[row] != ABSENT)
                     out[row] = mixed ^ (mixed >> np.uint64(32)) if present else ABSENT
         if templates.ascending[template]:

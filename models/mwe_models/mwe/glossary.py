@@ -1,4 +1,4 @@
-"""Each training form's most frequent lemma and tag, to stand in where the input has none."""
+"""Each training form's most frequent lemma and tag, to stand in where the input has none that we know."""
 
 from dataclasses import replace
 from typing import Self
@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mwe_models.crf.hashing import ABSENT, index_keys, look_up
-from mwe_models.jit import Keys
+from mwe_models.jit import Bools, Keys
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays
 
@@ -15,6 +15,7 @@ class Glossary:
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
         self._index = index_keys(arrays["form"])
+        self._seen = {name: index_keys(arrays[f"every_{name}"]) for name in ("upos", "relation")}
 
     @classmethod
     def learn(cls, words: Words) -> Self:
@@ -33,11 +34,19 @@ class Glossary:
 
         lemmas, tags = commonest(words.attributes["lemma"]), commonest(words.attributes["upos"])
         useful = (lemmas != ABSENT) | (tags != ABSENT)
-        return cls({"form": forms[useful], "lemma": lemmas[useful], "upos": tags[useful]})
+        seen = {
+            f"every_{name}": np.setdiff1d(words.attributes[name], ABSENT) for name in ("upos", "relation")
+        }
+        return cls({"form": forms[useful], "lemma": lemmas[useful], "upos": tags[useful], **seen})
+
+    def knows(self, words: Words, attribute: str) -> Bools:
+        """Which words have a `upos`, or a `relation`, that training had."""
+        return look_up(self._seen[attribute], words.attributes[attribute]) >= 0
 
     def complete(self, words: Words) -> Words:
         """Fill in what is missing. An unknown form is its own lemma."""
         attributes = dict(words.attributes)
+        attributes["upos"] = np.where(self.knows(words, "upos"), attributes["upos"], ABSENT)
         for name in ("lemma", "upos"):
             missing = np.flatnonzero(attributes[name] == ABSENT)
             if len(missing):

@@ -20,7 +20,7 @@ def count_shapes(batch: Batch, mwes: list[Mwe]) -> dict[str, Counter[str]]:
     without a tree are all roots, and so adjacent to their neighbours in the sentence.
     """
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    lifted = Words.of(batch, ["DEPREL"]).with_case_lifted().parents
+    lifted = Words.tags_of(batch, ["DEPREL"]).with_case_lifted().parents
     for sentence, group in groupby(sorted(mwes), attrgetter("sentence")):
         here = list(group)
         for mwe in here:

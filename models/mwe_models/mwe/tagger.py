@@ -1,16 +1,16 @@
 """The `tree-crf` kind of model: a tree CRF, and a sequential CRF for sentences that have no tree."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
 
-from mwe_models.corpus.batch import Batch, Marginals, Mwe
+from mwe_models.corpus.batch import Batch, Marginals, Mwe, run_places
 from mwe_models.jit import Bools, Ints
 from mwe_models.mwe.glossary import Glossary
 from mwe_models.mwe.labeller import Design, Labeller, Observed, most_probable
-from mwe_models.mwe.words import Words, word_places
+from mwe_models.mwe.words import Words
 from mwe_models.store import ModelFolder
 
 TREE, SEQUENCE, GLOSSARY = "tree", "sequence", "glossary"
@@ -18,12 +18,6 @@ TREE, SEQUENCE, GLOSSARY = "tree", "sequence", "glossary"
 # Small enough for a block's features to stay in the processor's cache.
 _BLOCK_WORDS = 4096
 _LEAST_CANDIDATE_PROBABILITY = 0.01
-
-
-def usable_trees(batch: Batch, columns: Collection[str]) -> Bools:
-    """Which sentences suit the tree CRF of a model that was trained on `columns`."""
-    usable = batch.has_tree & ("HEAD" in columns)
-    return usable & batch.any_word(batch.deprel.filled()) if "DEPREL" in columns else usable
 
 
 @dataclass(frozen=True)
@@ -55,7 +49,7 @@ class TreeCrfTagger:
         words = np.zeros((batch.word_count, len(categories)))
         candidates = []
         for labeller, sentences, observed in self._blocks(batch):
-            words[word_places(batch.starts, sentences)] = labeller.word_marginals(observed)
+            words[run_places(batch.starts, sentences)] = labeller.word_marginals(observed)
             found = labeller.candidates(
                 observed, min(_LEAST_CANDIDATE_PROBABILITY, labeller.design.threshold)
             )
@@ -64,9 +58,28 @@ class TreeCrfTagger:
             categories, words, sorted(candidates, key=lambda mwe: (mwe.sentence, -mwe.confidence, mwe))
         )
 
+    def lacking(self, batch: Batch) -> dict[str, Bools]:
+        lacking = self._unusable(batch, Words.tags_of(batch, self.columns))
+        if "HEAD" in lacking:
+            lacking["SOME_HEADS"] = batch.any_word(batch.headless) & batch.has_tree
+        return lacking
+
+    def _unusable(self, batch: Batch, words: Words) -> dict[str, Bools]:
+        """Tags and relations from a scheme that training never saw are worse than none."""
+        lacking = {
+            "LEMMA": ~batch.any_word(batch.lemma.filled()),
+            "UPOS": ~batch.most_words(self.glossary.knows(words, "upos")),
+            "HEAD": ~batch.has_tree,
+            "DEPREL": ~batch.most_words(self.glossary.knows(words, "relation")) & batch.has_tree,
+        }
+        return {column: sentences for column, sentences in lacking.items() if column in self.columns}
+
     def _blocks(self, batch: Batch) -> Iterator[tuple[Labeller, Ints, Observed]]:
-        words = self.glossary.complete(Words.of(batch, self.columns))
-        on_tree = usable_trees(batch, self.columns)
+        words = Words.of(batch, self.columns)
+        on_tree = (
+            batch.has_tree & ("HEAD" in self.columns) & ~self._unusable(batch, words).get("DEPREL", np.False_)
+        )
+        words = self.glossary.complete(words)
         for name, labeller in self.labellers.items():
             for sentences, block in words.blocks(np.flatnonzero(on_tree == (name == TREE)), _BLOCK_WORDS):
                 yield labeller, sentences, labeller.observe(block)

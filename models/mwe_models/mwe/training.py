@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mwe_models import vocabulary
-from mwe_models.corpus.batch import NO_VALUE, Batch, Column, Mwe
+from mwe_models.corpus.batch import NO_VALUE, Batch, Column, Mwe, run_places
 from mwe_models.corpus.files import Corpus
 from mwe_models.errors import InputError
 from mwe_models.jit import Bools
@@ -19,8 +19,8 @@ from mwe_models.mwe.fitting import Optimisation, fit
 from mwe_models.mwe.glossary import Glossary
 from mwe_models.mwe.labeller import Design, Labeller
 from mwe_models.mwe.labels import Scheme
-from mwe_models.mwe.tagger import GLOSSARY, SEQUENCE, TREE, TreeCrfTagger, usable_trees
-from mwe_models.mwe.words import Words, word_places
+from mwe_models.mwe.tagger import GLOSSARY, SEQUENCE, TREE, TreeCrfTagger
+from mwe_models.mwe.words import Words
 from mwe_models.scoring.parseme import Score
 from mwe_models.store import Arrays, Manifest
 
@@ -123,7 +123,9 @@ class _Trainer:
         lacking = batch.lacking()
         examples = [mwe.sentence for mwe in self.mwes]
         self.columns = ["FORM", *(name for name, lacks in lacking.items() if lacks[examples].mean() <= 0.5)]
-        on_tree = usable_trees(batch, self.columns)
+        on_tree = (
+            batch.has_tree & ("HEAD" in self.columns) & ~(lacking["DEPREL"] & ("DEPREL" in self.columns))
+        )
         if not on_tree[examples].any():
             self.columns = [name for name in self.columns if name not in ("HEAD", "DEPREL")]
 
@@ -137,7 +139,7 @@ class _Trainer:
 
     def taught_words(self, column: Column) -> Column:
         return Column(
-            column.ids[word_places(self.corpus.batch.starts, np.flatnonzero(self.taught))], column.values
+            column.ids[run_places(self.corpus.batch.starts, np.flatnonzero(self.taught))], column.values
         )
 
     def train_crfs(self) -> dict[str, _Trained]:

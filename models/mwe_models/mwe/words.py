@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from mwe_models.corpus.batch import NO_VALUE, Batch, Column, offsets_of
+from mwe_models.corpus.batch import NO_VALUE, Batch, Column, offsets_of, run_places
 from mwe_models.crf import tree
 from mwe_models.crf.hashing import ABSENT, hash_strings
 from mwe_models.jit import Bools, Ints, Keys, kernel
@@ -42,21 +42,22 @@ class Words:
     @classmethod
     def of(cls, batch: Batch, columns: Collection[str]) -> Self:
         """Of the optional columns, only those in `columns` are read."""
-
-        def read(name: str, column: Column) -> tuple[Ints, list[str]]:
-            if name not in columns:
-                return np.zeros(batch.word_count, np.int64), [""]
-            return column.ids, ["" if value in NO_VALUE else fold(value) for value in column.values]
-
         forms = [fold(form) for form in batch.form.values]
-        tag_ids, tags = read("UPOS", batch.upos)
-        deprel_ids, deprels = read("DEPREL", batch.deprel)
-        deprels = [_UD2_DEPRELS.get(deprel, deprel) for deprel in deprels]
         attributes = {
             "form": hash_strings(forms)[batch.form.ids],
             "prefix": _keys(batch.form.ids, [form[:3] for form in forms]),
             "suffix": _keys(batch.form.ids, [form[-3:] for form in forms]),
-            "lemma": _keys(*read("LEMMA", batch.lemma)),
+            "lemma": _keys(*_read(batch.lemma, "LEMMA" in columns)),
+        }
+        return cls(batch.starts, batch.parents, attributes | cls.tags_of(batch, columns).attributes)
+
+    @classmethod
+    def tags_of(cls, batch: Batch, columns: Collection[str]) -> Self:
+        """With only the tags and relations."""
+        tag_ids, tags = _read(batch.upos, "UPOS" in columns)
+        deprel_ids, deprels = _read(batch.deprel, "DEPREL" in columns)
+        deprels = [_UD2_DEPRELS.get(deprel, deprel) for deprel in deprels]
+        attributes = {
             "upos": _keys(tag_ids, [_UD2_TAGS.get(tag, tag) for tag in tags]),
             "deprel": _keys(deprel_ids, deprels),
             "relation": _keys(deprel_ids, [deprel.partition(":")[0] for deprel in deprels]),
@@ -65,7 +66,7 @@ class Words:
 
     def select(self, sentences: Ints) -> Self:
         starts = offsets_of(self.starts[sentences + 1] - self.starts[sentences])
-        words = word_places(self.starts, sentences)
+        words = run_places(self.starts, sentences)
         return type(self)(
             starts, self.parents[words], {name: keys[words] for name, keys in self.attributes.items()}
         )
@@ -93,11 +94,9 @@ class Words:
         )
 
 
-def word_places(starts: Ints, sentences: Ints) -> Ints:
-    """The words of the given sentences."""
-    lengths = starts[sentences + 1] - starts[sentences]
-    offsets = offsets_of(lengths)
-    return np.repeat(starts[sentences] - offsets[:-1], lengths) + np.arange(offsets[-1])
+def _read(column: Column, used: bool) -> tuple[Ints, list[str]]:
+    column = column if used else Column.blank(len(column.ids))
+    return column.ids, ["" if value in NO_VALUE else fold(value) for value in column.values]
 
 
 def _keys(ids: Ints, values: list[str]) -> Keys:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,13 +81,6 @@ def token_based(gold: Iterable[Mwe], predicted: Iterable[Mwe]) -> Score:
     return total
 
 
-def macro_f1(scores: Sequence[Score]) -> float:
-    """The shared tasks' average over languages: F1 of the mean precision and the mean recall."""
-    precision = sum(score.precision for score in scores) / len(scores)
-    recall = sum(score.recall for score in scores) / len(scores)
-    return 2 * precision * recall / (precision + recall or 1)
-
-
 def is_continuous(mwe: Mwe) -> bool:
     return mwe.indexes[-1] - mwe.indexes[0] + 1 == len(mwe.indexes)
 
@@ -95,9 +88,8 @@ def is_continuous(mwe: Mwe) -> bool:
 def evaluate(gold: Corpus, predicted: Corpus, train: Corpus | None = None) -> list[Line]:
     """Every line of the official report. Sentences that the gold file leaves unannotated are not scored."""
     _check_same_words(gold, predicted)
-    for corpus in (gold, predicted):
-        if corpus.batch.word_count and not corpus.annotated_words.any():
-            raise InputError("no word has an MWE code or `*`: nothing to score", file=str(corpus.paths[0]))
+    if not gold.annotated_words.any():
+        raise InputError("no word has an MWE code or `*`: nothing to score against", file=str(gold.paths[0]))
     scored = gold.batch.any_word(gold.annotated_words)
     return report(gold.batch, gold.mwes, [mwe for mwe in predicted.mwes if scored[mwe.sentence]], train)
 
