@@ -1,8 +1,8 @@
 """Rebuild the bundled models and their cards.
 
-    python scripts/build_bundled_models.py CORPORA
+    python scripts/build_bundled_models.py CORPORA [NAME...]
 
-CORPORA has parseme/1.1/EN and parseme/1.1/PL. The test files give the cards' scores, and nothing else.
+CORPORA has parseme/1.1/ and nkjp1m/. The test files give the cards' scores, and nothing else.
 """
 
 import argparse
@@ -12,25 +12,38 @@ from typing import NamedTuple
 
 from mwe_models import kinds
 from mwe_models.cli import app
-from mwe_models.corpus.files import read_corpus
-from mwe_models.scoring.parseme import mwe_based
+from mwe_models.corpus.files import Texts, read_corpus
+from mwe_models.polish.corpora import read_source, score_on
+from mwe_models.scoring.parseme import Score, mwe_based
 from mwe_models.store import BUNDLED, MANIFEST, ModelFolder
-
-LICENCE = "CC-BY-SA-4.0"
 
 
 class Recipe(NamedTuple):
-    language: str
-    files: list[str]
+    title: str
+    summary: str
+    kind: str
+    corpus: str
+    train: str
+    options: list[str]
+    licence: str
     data: str
     credit: str
     data_licences: str
 
 
+_MWE_SUMMARY = (
+    "A tree CRF, with a sequential CRF for sentences that have no tree. It finds {labels}, and expects"
+    " Universal Dependencies lemmas, tags and relations. The weights hold hashes of words, and no sentence."
+)
 RECIPES = {
     "en": Recipe(
-        "English",
-        ["train.cupt.xz"],
+        "verbal MWEs in English",
+        _MWE_SUMMARY,
+        "tree-crf",
+        "parseme/1.1/EN",
+        "train.cupt.xz",
+        [],
+        "CC-BY-SA-4.0",
         "The training file of the PARSEME 1.1 English corpus. Its sentences and trees are from the Universal"
         " Dependencies (UD) treebanks of English.",
         "PARSEME 1.1 English: MWEs annotated by Claire Bonial, Kristina Geeraert, John McCrae, Nathan"
@@ -38,8 +51,13 @@ RECIPES = {
         "MWE annotation: CC BY 4.0. English Web Treebank and LinES: CC BY-SA 4.0. PUD: CC BY-SA 3.0.",
     ),
     "pl": Recipe(
-        "Polish",
-        ["train.partial.cupt.xz", "dev.cupt.xz"],
+        "verbal MWEs in Polish",
+        _MWE_SUMMARY,
+        "tree-crf",
+        "parseme/1.1/PL",
+        "train.partial.cupt.xz",
+        ["--learn-from-dev"],
+        "CC-BY-SA-4.0",
         "From the PARSEME 1.1 Polish corpus, the training sentences that have an MWE, and all of dev, which"
         " also set the thresholds. The text is mostly from newspapers, and most of its trees are a parser's.",
         "PARSEME 1.1 Polish: MWEs annotated by Agata Savary, on the National Corpus of Polish, the Polish"
@@ -47,54 +65,83 @@ RECIPES = {
         "MWE annotation: CC BY 4.0. Lemmas and tags: CC BY-SA 4.0 or GPL-3.0, by source."
         " Trees: CC BY-SA 4.0.",
     ),
+    "pl-morph": Recipe(
+        "Polish words, tags and lemmas",
+        "A DAG CRF over the graphs of Morfeusz 2 with its SGJP dictionary, in Morfeusz's tagset. Beside"
+        " hashed weights it holds a few thousand word forms and endings, and no sentence.",
+        "dag-crf",
+        "nkjp1m",
+        "train.conllu.xz",
+        [],
+        "CC-BY-4.0",
+        "1,043,352 words of the annotated subcorpus of the National Corpus of Polish (NKJP), rebuilt from"
+        " third-party extracts, with tags converted by rule to Morfeusz 2's. The split is our own.",
+        "The National Corpus of Polish (Przepiórkowski et al., 2012), analysed by Morfeusz 2"
+        " with the SGJP dictionary",
+        "NKJP: CC BY, as the extracts give it. Morfeusz 2 and its dictionary: BSD.",
+    ),
+}
+SCORED_ON = {
+    "tree-crf": {
+        "test": "MWEs, PARSEME 1.1 test",
+        "dev": "MWEs, the held-out folds that tuned the threshold",
+        "dev_without_trees": "The same folds, without trees",
+    },
+    "dag-crf": {
+        "test": "Whole tags, test with gold words",
+        "test_lemmas": "Lemmas, test with gold words",
+        "dev": "Whole tags, dev with gold words",
+        "dev_lemmas": "Lemmas, dev with gold words",
+    },
 }
 
 
 def build(name: str, recipe: Recipe, corpora: Path) -> None:
-    source, target = corpora / "parseme" / "1.1" / name.upper(), BUNDLED / name
-    train, *dev = (str(source / file) for file in recipe.files)
-    card = ["--language", name, "--licence", LICENCE, "--credit", recipe.credit]
-    tuning = ["--dev", *dev, "--learn-from-dev"] if dev else []
-    if app(["train", "tree-crf", train, *tuning, *card, "-o", str(target), "--force"], standalone_mode=False):
+    source, target = corpora / recipe.corpus, BUNDLED / name
+    ending = ".".join(recipe.train.split(".")[-2:])
+    command = ["train", recipe.kind, source / recipe.train, *recipe.options, "-o", target, "--force"]
+    command += ["--language", name.partition("-")[0], "--licence", recipe.licence, "--credit", recipe.credit]
+    command += ["--dev", source / f"dev.{ending}"] * (source / f"dev.{ending}").exists()
+    if app(list(map(str, command)), standalone_mode=False):
         raise SystemExit(1)
 
-    folder, test = ModelFolder.open(target), read_corpus([source / "test.cupt.xz"])
-    folder.manifest.scores["test"] = mwe_based(test.mwes, kinds.load(folder).tag(test.batch)).rates()
+    folder = ModelFolder.open(target)
+    folder.manifest.scores |= {
+        key: score.rates() for key, score in scores_on_test(folder, source / f"test.{ending}").items()
+    }
     (target / MANIFEST).write_text(folder.manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
     (target / "README.md").write_text(model_card(name, recipe, folder), encoding="utf-8")
 
 
+def scores_on_test(folder: ModelFolder, test: Path) -> dict[str, Score]:
+    if folder.manifest.kind in kinds.MORPH_KINDS:
+        scores = score_on(kinds.load(folder, kinds.MORPH_KINDS), read_source(test, Texts(), None))
+        return {"test": scores["tags"], "test_lemmas": scores["lemmas"]}
+    corpus = read_corpus([test])
+    return {"test": mwe_based(corpus.mwes, kinds.load(folder, kinds.MWE_KINDS).tag(corpus.batch))}
+
+
 def model_card(name: str, recipe: Recipe, folder: ModelFolder) -> str:
     manifest = folder.manifest
-    sets = {
-        "test": "PARSEME 1.1 test",
-        "dev": "Held-out folds, which tuned the threshold",
-        "dev_without_trees": "The same folds, without trees",
-    }
     rows = [
         f"| {title} | " + " | ".join(f"{100 * rate:.1f}" for rate in manifest.scores[key].values()) + " |"
-        for key, title in sets.items()
+        for key, title in SCORED_ON[recipe.kind].items()
     ]
     sections = {
-        f"# `{name}`: verbal MWEs in {recipe.language}": (
-            "A tree CRF, with a sequential CRF for sentences that have no tree. It finds"
-            f" {', '.join(manifest.labels)}, and expects Universal Dependencies lemmas, tags and relations."
-        ),
+        f"# `{name}`: {recipe.title}": recipe.summary.format(labels=", ".join(manifest.labels)),
         "## Data": recipe.data,
         "## Credit": f"{recipe.credit}.",
-        "## Licence": (
-            f"The weights are under {LICENCE}. They hold hashes of words, and no sentence."
-            f" The data's own licences are these. {recipe.data_licences}"
-        ),
+        "## Licence": f"The model is under {recipe.licence}. The data's own licences: {recipe.data_licences}",
     }
     prose = "".join(f"{heading}\n\n{textwrap.fill(text, 110)}\n\n" for heading, text in sections.items())
-    table = "\n".join(["| MWE-based | Precision | Recall | F1 |", "|---|---|---|---|", *rows])
+    table = "\n".join(["| | Precision | Recall | F1 |", "|---|---|---|---|", *rows])
     return f"{prose}## Scores\n\n{table}\n"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    corpora = parser.parse_args().corpora
-    for name, recipe in RECIPES.items():
-        build(name, recipe, corpora)
+    parser.add_argument("names", nargs="*", default=list(RECIPES))
+    arguments = parser.parse_args()
+    for name in arguments.names:
+        build(name, RECIPES[name], arguments.corpora)

@@ -12,6 +12,8 @@ tags_example() {
     "$1/bin/mwe-client" tag english.conllu -o tagged.cupt
     grep -q 'VPC.full' tagged.cupt
     rm tagged.cupt
+    echo "Mamy kota." | "$1/bin/mwe-client" segment - > tagged.conllu
+    grep -q 'subst:sg' tagged.conllu
 }
 
 "${PYTHON:-python3}" -m venv whole

@@ -17,11 +17,16 @@ for variable in ("MWE_SERVER", "MWE_MODELS"):
 
 
 @pytest.fixture(scope="session")
-def parseme():
-    folder = Path(os.environ.get("MWE_DATA", ROOT.parent / "shared" / "data"), "parseme")
+def corpora():
+    folder = Path(os.environ.get("MWE_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("MWE_DATA does not name a folder of corpora")
     return folder
+
+
+@pytest.fixture(scope="session")
+def parseme(corpora):
+    return corpora / "parseme"
 
 
 @pytest.fixture(scope="session")

@@ -28,6 +28,19 @@ def row(word_id, form="a", head="0", *codes):
     return "\t".join([str(word_id), form, "_", "_", "_", "_", str(head), "_", "_", "_", *codes]) + "\n"
 
 
+def dag(*rows):
+    """One graph from rows written as "tail head form lemma tag [weight [eos]]"."""
+    lines = []
+    for text in rows:
+        *fields, weight, eos = [*text.split(" "), "", ""][:7]
+        lines.append("\t".join([*fields, "", "", weight or "0.000", "", eos, ""]))
+    return "\n".join(lines) + "\n\n"
+
+
+def rows_of(text):
+    return [line.split("\t") for line in text.split("\n") if "\t" in line]
+
+
 def table_of(text, file_format=Format.CUPT, **options):
     [table] = read_tables(text.encode(), file_format, **options)
     return table

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,11 @@ CHUNK_BYTES = 2**19
 # Far more than any sentence; the bound keeps memory flat on a file that has no blank lines.
 _MAX_SENTENCE_BYTES = 2**24
 _UP_TO_LAST_BLANK_LINE = re.compile(rb".*\n[ \t\r]*\n", re.DOTALL)
+_CUTS_OF_TEXT = (
+    _UP_TO_LAST_BLANK_LINE,
+    re.compile(rb".*[.?!][ \t\r]*\n", re.DOTALL),
+    re.compile(rb".*\n", re.DOTALL),
+)
 _BLOCK = re.compile(rb".*?\n[ \t\r]*\n|.+", re.DOTALL)
 _ROW = re.compile(rb"^(?!(?:\xef\xbb\xbf)*(?:#|[ \t\r]*$))", re.MULTILINE)
 _HEADER = re.compile(rb"^(?:\xef\xbb\xbf)*#[ \t]*global\.columns[ \t]*=.*\n", re.MULTILINE)
@@ -26,6 +31,8 @@ class Piece(NamedTuple):
 
     data: bytes
     first_line: int
+    # For raw text, the code points before it.
+    first_offset: int = 0
 
 
 class Chunk(NamedTuple):
@@ -37,8 +44,13 @@ def name_of(path: Path) -> str:
     return "<stdin>" if path == STANDARD_STREAM else str(path)
 
 
-def read_chunks(path: Path, companion: Path | None, encoding: str, size: int) -> Iterator[Chunk]:
+def read_chunks(
+    path: Path, file_format: str, companion: Path | None, encoding: str, size: int
+) -> Iterator[Chunk]:
     """At least one chunk, even of an empty file."""
+    if file_format == "txt":
+        yield from map(Chunk, _with_offsets(_pieces(path, encoding, size, _CUTS_OF_TEXT)))
+        return
     if companion is None:
         yield from map(Chunk, _with_header(_pieces(path, encoding, size)))
         return
@@ -50,6 +62,15 @@ def read_chunks(path: Path, companion: Path | None, encoding: str, size: int) ->
     rest = partners.take(1)
     if _ROW.search(rest.data):
         raise InputError(f"{path} ends before this sentence", file=str(companion), line=rest.first_line)
+
+
+def read_blocks(path: Path) -> Iterator[Piece]:
+    """Each run of lines up to a blank one, of a file in UTF-8."""
+    for piece in _pieces(path, "utf-8", CHUNK_BYTES):
+        line = piece.first_line
+        for block in _BLOCK.findall(piece.data):
+            yield Piece(block, line)
+            line += block.count(b"\n")
 
 
 class Joiner:
@@ -84,9 +105,16 @@ class _Sentences:
 
 def _with_header(pieces: Iterator[Piece]) -> Iterator[Piece]:
     header = b""
-    for data, first_line in pieces:
+    for data, first_line, _ in pieces:
         yield Piece(header + data, first_line - bool(header))
         header = _last_header(data) or header
+
+
+def _with_offsets(pieces: Iterator[Piece]) -> Iterator[Piece]:
+    offset = 0
+    for data, first_line, _ in pieces:
+        yield Piece(data, first_line, offset)
+        offset += len(data.decode("utf-8-sig" if first_line == 1 else "utf-8"))
 
 
 def _last_header(data: bytes) -> bytes:
@@ -99,14 +127,19 @@ def _last_header(data: bytes) -> bytes:
     return b""
 
 
-def _pieces(path: Path, encoding: str, size: int) -> Iterator[Piece]:
+def _pieces(
+    path: Path, encoding: str, size: int, cuts: Sequence[re.Pattern[bytes]] = (_UP_TO_LAST_BLANK_LINE,)
+) -> Iterator[Piece]:
+    """Each ends as the first of `cuts` that matches. All but the first wait for a full default chunk."""
     pending, line = b"", 1
     for block in _decoded(path, encoding, size):
-        if len(pending) >= size and (whole := _UP_TO_LAST_BLANK_LINE.match(pending)):
+        allowed = cuts if len(pending) >= max(size, CHUNK_BYTES) else cuts[: len(pending) >= size]
+        if whole := next(filter(None, (cut.match(pending) for cut in allowed)), None):
             yield Piece(whole[0], line)
             pending, line = pending[whole.end() :], line + whole[0].count(b"\n")
         if len(pending) > max(_MAX_SENTENCE_BYTES, size):
-            message = f"no blank line ends this sentence within the limit of {_MAX_SENTENCE_BYTES:,} bytes"
+            ending = "line break ends this line" if len(cuts) > 1 else "blank line ends this sentence"
+            message = f"no {ending} within the limit of {_MAX_SENTENCE_BYTES:,} bytes"
             raise InputError(message, file=name_of(path), line=line)
         pending += block
     yield Piece(pending, line)

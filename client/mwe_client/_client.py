@@ -5,11 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import asdict
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypedDict, TypeVar, Unpack
 from urllib.parse import unquote
 
 import httpx
@@ -25,10 +24,21 @@ Parsed = TypeVar("Parsed")
 
 # Enough to keep a server busy while the client reads and writes.
 _CHUNKS_IN_FLIGHT = 3
+_COLUMNS = "id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"
 
 
 class Writable(Protocol):
     def write(self, data: bytes, /) -> object: ...
+
+
+class FileOptions(TypedDict, total=False):
+    model: str | None
+    from_format: str | None
+    encoding: str
+    # Each line of raw text is one sentence.
+    by_line: bool
+    chunk_bytes: int
+    on_progress: Callable[[Summary], object] | None
 
 
 class Client:
@@ -65,54 +75,91 @@ class Client:
             "GET", "/v1/models", lambda reply: list(map(ModelInfo.from_json, reply.json()["models"]))
         )
 
-    def tag(self, sentences: Sentences, *, model: str | None = None) -> Result:
-        """Find MWEs. A word is a Word, a mapping with the same fields, or just its form."""
-        return self._post_sentences("/v1/tag", sentences, model)
+    def tag(
+        self,
+        sentences: Sentences | None = None,
+        *,
+        text: str | None = None,
+        dag: str | None = None,
+        model: str | None = None,
+        by_line: bool = False,
+    ) -> Result:
+        """Tag one of the three inputs. A word is a Word, a mapping of its fields, or its form."""
+        return self._post("/v1/tag", sentences, text=text, dag=dag, model=model, by_line=by_line)
 
-    def marginals(self, sentences: Sentences, *, model: str | None = None) -> Result:
-        """Each word's probability of being in an MWE of each category, and the candidate MWEs."""
-        return self._post_sentences("/v1/marginals", sentences, model)
+    def marginals(
+        self,
+        sentences: Sentences | None = None,
+        *,
+        text: str | None = None,
+        dag: str | None = None,
+        model: str | None = None,
+        by_line: bool = False,
+    ) -> Result:
+        """The probabilities of words and candidate MWEs, or of a graph's edges and readings."""
+        return self._post("/v1/marginals", sentences, text=text, dag=dag, model=model, by_line=by_line)
+
+    def segment(
+        self,
+        text: str | None = None,
+        *,
+        dag: str | None = None,
+        model: str | None = None,
+        by_line: bool = False,
+        strategy: str = "crf",
+    ) -> Result:
+        """Split Polish into sentences and segments."""
+        return self._post(
+            "/v1/segment", None, text=text, dag=dag, model=model, by_line=by_line, strategy=strategy
+        )
+
+    def parse(self, dag: str) -> str:
+        """Tag a DAG by Concraft-pl's protocol."""
+        return self._call(
+            "POST", "/parse", lambda reply: reply.json()["dag"], content=json.dumps({"dag": dag})
+        )
 
     def tag_file(
         self,
         source: FileName,
         output: FileName | Writable,
         *,
-        model: str | None = None,
-        from_format: str | None = None,
         to_format: str | None = None,
-        encoding: str = "utf-8",
-        chunk_bytes: int = CHUNK_BYTES,
-        on_progress: Callable[[Summary], object] | None = None,
+        **options: Unpack[FileOptions],
     ) -> Summary:
         """Stream a file of any size into a path or a binary stream. A path gets all of it or nothing."""
-        if to_format is None and isinstance(output, str | PathLike):
-            to_format = _files.named_format(Path(output))
-        route = "/v1/tag/file", {"model": model, "to": to_format}
-        return self._stream(*route, Path(source), output, from_format, encoding, chunk_bytes, on_progress)
+        return self._stream(
+            "/v1/tag/file", {"to": to_format or _named_format(output)}, Path(source), output, options
+        )
 
-    def marginals_file(
+    def segment_file(
         self,
         source: FileName,
         output: FileName | Writable,
         *,
-        model: str | None = None,
-        from_format: str | None = None,
-        encoding: str = "utf-8",
-        chunk_bytes: int = CHUNK_BYTES,
-        on_progress: Callable[[Summary], object] | None = None,
+        to_format: str | None = None,
+        strategy: str = "crf",
+        **options: Unpack[FileOptions],
     ) -> Summary:
-        """As `tag_file`, with a line of JSON for each sentence."""
-        route = "/v1/marginals/file", {"model": model}
-        return self._stream(*route, Path(source), output, from_format, encoding, chunk_bytes, on_progress)
+        """As `tag_file`, for Polish text or DAGs."""
+        options["from_format"] = options.get("from_format") or _files.input_format(Path(source), "txt")
+        parameters = {"to": to_format or _named_format(output), "strategy": strategy}
+        return self._stream("/v1/segment/file", parameters, Path(source), output, options)
 
-    def _post_sentences(self, route: str, sentences: Sentences, model: str | None) -> Result:
-        body = {"model": model, "sentences": list(map(_sentence_json, sentences))}
+    def marginals_file(
+        self, source: FileName, output: FileName | Writable, **options: Unpack[FileOptions]
+    ) -> Summary:
+        """As `tag_file`, with a line of JSON for each sentence or graph."""
+        return self._stream("/v1/marginals/file", {}, Path(source), output, options)
+
+    def _post(self, route: str, sentences: Sentences | None, **fields: object) -> Result:
+        if sentences is not None:
+            fields["sentences"] = list(map(_sentence_json, sentences))
         return self._call(
             "POST",
             route,
             lambda reply: Result.from_json(reply.json()),
-            content=json.dumps(body),
+            content=json.dumps(fields),
             headers={"Content-Type": "application/json"},
         )
 
@@ -122,16 +169,22 @@ class Client:
         parameters: dict[str, Any],
         source: Path,
         output: FileName | Writable,
-        from_format: str | None,
-        encoding: str,
-        chunk_bytes: int,
-        on_progress: Callable[[Summary], object] | None,
+        options: FileOptions,
     ) -> Summary:
-        from_format = from_format or _files.input_format(source)
+        if unknown := options.keys() - FileOptions.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        from_format = options.get("from_format") or _files.input_format(source)
         companion = _files.companion_of(source, from_format)
         if isinstance(output, str | PathLike):
             _files.refuse_to_overwrite([Path(output)], [source, companion])
-        send = partial(self._send_chunk, route, parameters | {"from": from_format}, source, companion)
+        parameters |= {"from": from_format, "model": options.get("model"), "by_line": options.get("by_line")}
+        chunks = read_chunks(
+            source,
+            from_format,
+            companion,
+            options.get("encoding", "utf-8"),
+            options.get("chunk_bytes", CHUNK_BYTES),
+        )
         total = Summary()
         with (
             _files.writing(Path(output))
@@ -139,12 +192,14 @@ class Client:
             else nullcontext(output) as file
         ):
             joiner = Joiner(file.write)
-            for data, summary in _in_order(send, read_chunks(source, companion, encoding, chunk_bytes)):
+            for data, summary in _in_order(
+                partial(self._send_chunk, route, parameters, source, companion), chunks
+            ):
                 if total.checksum not in (None, summary.checksum):
                     raise ServerError(f"the server's model {total.model} changed in the middle of the file")
                 joiner.write(data)
                 total += summary
-                if on_progress:
+                if on_progress := options.get("on_progress"):
                     on_progress(total)
         return total
 
@@ -157,12 +212,17 @@ class Client:
         chunk: Chunk,
         model: str | None,
     ) -> tuple[bytes, Summary]:
-        query = parameters | {"model": parameters["model"] or model, "first_line": chunk.text.first_line}
-        body: dict[str, Any] = {"content": chunk.text.data}
+        data, first_line, first_offset = chunk.text
+        query = parameters | {
+            "model": parameters["model"] or model,
+            "first_line": first_line,
+            "first_offset": first_offset,
+        }
+        body: dict[str, Any] = {"content": data}
         if chunk.companion:
             query["companion_first_line"] = chunk.companion.first_line
-            body = {"files": {"file": chunk.text.data, "companion": chunk.companion.data}}
-        query = {name: value for name, value in query.items() if value is not None}
+            body = {"files": {"file": data, "companion": chunk.companion.data}}
+        query = {name: value for name, value in query.items() if value}
         files = {None: name_of(source), "companion": str(companion)}
         return self._call("POST", route, _read_chunk_reply, files_by_part=files, params=query, **body)
 
@@ -220,6 +280,10 @@ def _in_order(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def _named_format(output: FileName | Writable) -> str | None:
+    return _files.named_format(Path(output)) if isinstance(output, str | PathLike) else None
+
+
 def _read_chunk_reply(reply: httpx.Response) -> tuple[bytes, Summary]:
     counts = json.loads(reply.headers["MWE-Summary"])
     return reply.content, Summary(
@@ -227,7 +291,8 @@ def _read_chunk_reply(reply: httpx.Response) -> tuple[bytes, Summary]:
         checksum=reply.headers.get("MWE-Model-Checksum"),
         sentences=counts["sentences"],
         words=counts["words"],
-        mwes=counts["mwes"],
+        mwes=counts.get("mwes"),
+        guessed=counts.get("guessed"),
         lacking={column: Lack.from_json(lack) for column, lack in counts["lacking"].items()},
     )
 
@@ -237,11 +302,12 @@ def _sentence_json(words: Sequence[Word | Mapping[str, Any] | str]) -> dict[str,
         raise TypeError("expected a list of sentences, each a list of words")
 
     def fields(word: Word | Mapping[str, Any] | str) -> Mapping[str, Any]:
-        return {"form": word} if isinstance(word, str) else asdict(word) if isinstance(word, Word) else word
+        if isinstance(word, Word):
+            return {name: getattr(word, name) for name in _COLUMNS}
+        return {"form": word} if isinstance(word, str) else word
 
     return {
         "words": [
-            {name: value for name, value in fields(word).items() if value is not None and name != "marginals"}
-            for word in words
+            {name: value for name, value in fields(word).items() if value is not None} for word in words
         ]
     }

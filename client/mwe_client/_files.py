@@ -13,8 +13,8 @@ from xopen import xopen
 from mwe_client._errors import InputError
 
 STANDARD_STREAM = Path("-")
-INPUT_FORMATS = ("conllu", "cupt", "parsemetsv")
-OUTPUT_FORMATS = (*INPUT_FORMATS, "jsonl")
+INPUT_FORMATS = ("conllu", "cupt", "parsemetsv", "dag", "txt")
+OUTPUT_FORMATS = ("conllu", "cupt", "parsemetsv", "dag", "jsonl")
 
 _COMPRESSIONS: dict[str, Literal["gz", "xz"]] = {".gz": "gz", ".xz": "xz"}
 
@@ -27,15 +27,12 @@ def extension(path: Path) -> str:
     return uncompressed(path).suffix.lower().removeprefix(".")
 
 
-def input_format(path: Path) -> str:
+def input_format(path: Path, of_standard_input: str = "conllu") -> str:
     if path == STANDARD_STREAM:
-        return "conllu"
+        return of_standard_input
     if extension(path) not in INPUT_FORMATS:
-        raise InputError(
-            f"expected a .conllu, .cupt or .parsemetsv file, or --from {'|'.join(INPUT_FORMATS)}."
-            " No model reads raw text: split it into words first",
-            file=str(path),
-        )
+        message = f"cannot tell the format from the name; give --from {'|'.join(INPUT_FORMATS)}"
+        raise InputError(message, file=str(path))
     return extension(path)
 
 
@@ -43,8 +40,10 @@ def named_format(output: Path) -> str | None:
     return extension(output) if extension(output) in OUTPUT_FORMATS else None
 
 
-def default_output_format(from_format: str) -> str:
-    return "parsemetsv" if from_format == "parsemetsv" else "cupt"
+def default_output_format(from_format: str, *, finds_mwes: bool) -> str:
+    if from_format == "dag" or (finds_mwes and from_format == "parsemetsv"):
+        return from_format
+    return "cupt" if finds_mwes else "conllu"
 
 
 def companion_of(path: Path, from_format: str) -> Path | None:

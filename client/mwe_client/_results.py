@@ -27,6 +27,34 @@ class Word(_FromJson):
     id: int | None = None
     # From `Client.marginals`: the probability of being in an MWE of each category.
     marginals: dict[str, float] | None = None
+    # From the Polish tagger: the word is text[start:end], or an edge of the DAG.
+    start: int | None = None
+    end: int | None = None
+    from_node: int | None = None
+    to_node: int | None = None
+    guessed: bool | None = None
+    confidence: float | None = None
+
+
+@dataclass(frozen=True)
+class Reading(_FromJson):
+    xpos: str
+    lemma: str
+    probability: float
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Edge(_FromJson):
+    form: str
+    probability: float
+    guessed: bool
+    ends_sentence: bool
+    readings: list[Reading]
+    start: int | None = None
+    end: int | None = None
+    from_node: int | None = None
+    to_node: int | None = None
 
 
 @dataclass(frozen=True)
@@ -54,18 +82,29 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Result:
+    """The Polish tagger's marginals are `graphs`, each a paragraph's edges. All else is `sentences`."""
+
     model: str | None
     sentences: list[Sentence]
+    graphs: list[list[Edge]] = field(default_factory=list)
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(data["model"], list(map(Sentence.from_json, data["sentences"])))
+        graphs = [
+            [
+                Edge.from_json(edge | {"readings": list(map(Reading.from_json, edge["readings"]))})
+                for edge in graph["edges"]
+            ]
+            for graph in data.get("graphs", ())
+        ]
+        return cls(data["model"], list(map(Sentence.from_json, data.get("sentences", ()))), graphs)
 
 
 @dataclass(frozen=True)
 class ModelInfo(_FromJson):
     name: str
     kind: str
+    task: str
     language: str | None
     columns_needed: list[str]
     columns_used: list[str]
@@ -92,7 +131,9 @@ class Summary:
     checksum: str | None = None
     sentences: int = 0
     words: int = 0
-    mwes: int = 0
+    # Each is None from the other kind of model.
+    mwes: int | None = None
+    guessed: int | None = None
     # By column, the sentences that were tagged without it. A broken tree is a lack of HEAD.
     lacking: dict[str, Lack] = field(default_factory=dict)
 
@@ -106,6 +147,7 @@ class Summary:
             self.checksum or later.checksum,
             self.sentences + later.sentences,
             self.words + later.words,
-            self.mwes + later.mwes,
+            later.mwes if self.mwes is None else self.mwes + (later.mwes or 0),
+            later.guessed if self.guessed is None else self.guessed + (later.guessed or 0),
             lacking,
         )

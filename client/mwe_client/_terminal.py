@@ -37,20 +37,32 @@ def progress(name: str, *, shown: bool) -> Iterator[Callable[[Summary], object] 
 def print_summary(name: str, summary: Summary, found: str) -> None:
     size = f"{_count(summary.sentences, 'sentence')}, {_count(summary.words, 'word')}"
     model = f", with the model {summary.model}" if summary.model else ""
-    print(f"{name}: {_count(summary.mwes, found)} in {size}{model}", file=sys.stderr)
+    counts = (
+        f"{size} ({summary.guessed:,} guessed)"
+        if summary.mwes is None
+        else f"{_count(summary.mwes, found)} in {size}"
+    )
+    print(f"{name}: {counts}{model}", file=sys.stderr)
     for column, lack in summary.lacking.items():
         what = f"{_count(lack.sentences, 'sentence')} tagged without {_LACKS.get(column, column)}"
         print(f"{name}: {what}, the first at line {lack.first_line}", file=sys.stderr)
 
 
 def print_models(models: list[ModelInfo]) -> None:
-    rows = [("NAME", "KIND", "LANGUAGE", "F1", "LICENCE", "LABELS")]
+    rows = [("NAME", "KIND", "LANGUAGE", "F1", "LICENCE", "FINDS")]
     for model in models:
         f1 = next(
             (f"{100 * model.scores[on]['f1']:.1f} {on}" for on in ("test", "dev") if on in model.scores), "-"
         )
         rows.append(
-            (model.name, model.kind, model.language or "-", f1, model.licence or "-", " ".join(model.labels))
+            (
+                model.name,
+                model.kind,
+                model.language or "-",
+                f1,
+                model.licence or "-",
+                " ".join(model.labels) if model.task == "mwe" else "words, tags, lemmas",
+            )
         )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -14,11 +14,11 @@ from typing import Annotated
 
 import typer
 
-from mwe_client import Client, ClientError, InputError, Summary, _files, _terminal, local
+from mwe_client import Client, ClientError, FileOptions, InputError, Summary, _files, _terminal, local
 from mwe_client._chunks import CHUNK_BYTES, Joiner, name_of
 
 app = typer.Typer(
-    help="Find verbal multiword expressions (MWEs), through an mwe-tagger server.",
+    help="Find verbal multiword expressions (MWEs), and tag Polish, through an mwe-tagger server.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -27,7 +27,9 @@ app = typer.Typer(
 InputFormat = StrEnum("InputFormat", _files.INPUT_FORMATS)  # type: ignore[misc]
 OutputFormat = StrEnum("OutputFormat", _files.OUTPUT_FORMATS)  # type: ignore[misc]
 
-Files = Annotated[list[Path], typer.Argument(help="CoNLL-U, cupt or parsemetsv files; - is standard input.")]
+Files = Annotated[
+    list[Path], typer.Argument(help="CoNLL-U, cupt, parsemetsv, DAG or text; - is standard input.")
+]
 Model = Annotated[
     str | None,
     typer.Option(
@@ -51,33 +53,68 @@ Models = Annotated[Path | None, typer.Option(help="A folder of models, for the p
 ChunkBytes = Annotated[int, typer.Option(min=1, help="About how much one request carries.")]
 
 
+To = Annotated[
+    OutputFormat | None,
+    typer.Option("--format", help="The output's format.", show_default="by -o's extension"),
+]
+ByLine = Annotated[bool, typer.Option("--by-line", help="Each line of raw text is one sentence.")]
+Strategy = StrEnum("Strategy", ["crf", "shortest", "longest", "frequency"])
+
+
 @app.command()
 def tag(
     files: Files,
     model: Model = None,
     output: Output = None,
-    to_format: Annotated[
-        OutputFormat | None,
-        typer.Option("--format", help="The output's format.", show_default="by -o's extension, or cupt"),
-    ] = None,
+    to_format: To = None,
     from_format: From = None,
     encoding: Encoding = "utf-8",
+    by_line: ByLine = False,
     server: Server = None,
     models: Models = None,
     chunk_bytes: ChunkBytes = CHUNK_BYTES,
 ) -> None:
-    """Find the MWEs of each file."""
-    targets = _targets(files, output, from_format, to_format)
+    """Find the MWEs of each file; or with -m pl-morph, its Polish words, tags and lemmas."""
     with _connected(server, models, model) as (client, name):
-        verb = partial(
-            client.tag_file,
-            model=name,
-            from_format=from_format,
-            to_format=to_format,
-            encoding=encoding,
-            chunk_bytes=chunk_bytes,
+        finds_mwes = not (output and name) or all(
+            each.task == "mwe" for each in client.models() if each.name == name
         )
-        _run(verb, files, targets, "MWE")
+        targets = _targets(files, output, from_format, to_format, finds_mwes=finds_mwes)
+        options = FileOptions(
+            model=name, from_format=from_format, encoding=encoding, by_line=by_line, chunk_bytes=chunk_bytes
+        )
+        _run(partial(client.tag_file, to_format=to_format, **options), files, targets, "MWE")
+
+
+@app.command()
+def segment(
+    files: Files,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", "-m", help="A model's name, or its folder.", show_default="pl-morph"),
+    ] = None,
+    output: Output = None,
+    strategy: Annotated[Strategy, typer.Option(help="The model, or a baseline.")] = Strategy.crf,
+    to_format: To = None,
+    from_format: From = None,
+    encoding: Encoding = "utf-8",
+    by_line: ByLine = False,
+    server: Server = None,
+    models: Models = None,
+    chunk_bytes: ChunkBytes = CHUNK_BYTES,
+) -> None:
+    """Split Polish text, or DAGs, into sentences and segments."""
+    with _connected(server, models, model) as (client, name):
+        targets = _targets(files, output, from_format, to_format, finds_mwes=False)
+        options = FileOptions(
+            model=name, from_format=from_format, encoding=encoding, by_line=by_line, chunk_bytes=chunk_bytes
+        )
+        _run(
+            partial(client.segment_file, to_format=to_format, strategy=strategy, **options),
+            files,
+            targets,
+            "",
+        )
 
 
 @app.command()
@@ -87,21 +124,18 @@ def marginals(
     output: Output = None,
     from_format: From = None,
     encoding: Encoding = "utf-8",
+    by_line: ByLine = False,
     server: Server = None,
     models: Models = None,
     chunk_bytes: ChunkBytes = CHUNK_BYTES,
 ) -> None:
-    """Give each word's probability of being in an MWE, and the candidate MWEs, as JSON lines."""
-    targets = _targets(files, output, from_format, "jsonl")
+    """Give the probabilities of words and candidate MWEs, or of segments and readings, as JSON lines."""
     with _connected(server, models, model) as (client, name):
-        verb = partial(
-            client.marginals_file,
-            model=name,
-            from_format=from_format,
-            encoding=encoding,
-            chunk_bytes=chunk_bytes,
+        targets = _targets(files, output, from_format, "jsonl", finds_mwes=True)
+        options = FileOptions(
+            model=name, from_format=from_format, encoding=encoding, by_line=by_line, chunk_bytes=chunk_bytes
         )
-        _run(verb, files, targets, "candidate")
+        _run(partial(client.marginals_file, **options), files, targets, "candidate")
 
 
 @app.command("models")
@@ -119,7 +153,7 @@ def list_models(
 
 
 def _targets(
-    files: list[Path], name: str | None, from_format: str | None, to_format: str | None
+    files: list[Path], name: str | None, from_format: str | None, to_format: str | None, *, finds_mwes: bool
 ) -> list[Path] | None:
     """Each input's output, or None for standard output. Wrong usage is refused before any work is done."""
     try:
@@ -129,10 +163,12 @@ def _targets(
         is_folder = len(files) > 1 or output.is_dir() or name.endswith(("/", os.sep))
         targets = [output]
         if is_folder:
+            endings = (
+                to_format or _files.default_output_format(each, finds_mwes=finds_mwes) for each in formats
+            )
             targets = [
-                output
-                / f"{_files.uncompressed(file).stem}.{to_format or _files.default_output_format(file_format)}"
-                for file, file_format in zip(files, formats, strict=True)
+                output / f"{_files.uncompressed(file).stem}.{ending}"
+                for file, ending in zip(files, endings, strict=True)
             ]
             if output.is_file():
                 raise InputError("with several inputs, -o is a folder", file=str(output))

@@ -21,11 +21,15 @@ _LEAST_EXPECTED_COVERAGE = 0.4
 _LONGEST_COUNTED = 10
 
 
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", ""))
+
+
 def fold(text: str) -> str:
     """A word as it is looked up. Stored models depend on this."""
     if text.isascii():
         return text.strip().lower()
-    return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", "").strip().casefold())
+    return composed(text.casefold()).strip()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The routes."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -9,14 +9,13 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from starlette.datastructures import UploadFile
 
-from mwe_models.corpus.batch import Limits
-from mwe_models.corpus.table import Format, Table
+from mwe_models.polish.baselines import Strategy
 from mwe_server import schemas
 from mwe_server.body_limit import BodyLimit
+from mwe_server.concraft.protocol import Parser, parse_router
 from mwe_server.errors import RequestError, handle_errors
-from mwe_server.registry import Registry
-from mwe_server.service import Output, Result, Service, Upload
-from mwe_server.settings import Settings
+from mwe_server.results import FileJob, Input, Output, Result, Upload, Verb
+from mwe_server.service import Service
 
 
 async def _refuse_unknown_parameters(request: Request) -> None:
@@ -56,11 +55,14 @@ _FILE_ROUTE: dict[str, Any] = {
 }
 
 
-def create_app(registry: Registry, settings: Settings) -> FastAPI:
+def create_app(service: Service, max_body_bytes: int) -> FastAPI:
     app = FastAPI(title="mwe-tagger", version=version("mwe-tagger"), redoc_url=None)
-    app.state.service = Service(registry, Limits(settings.max_sentence_words, settings.max_word_characters))
+    app.state.service = service
     app.include_router(router)
-    app.add_middleware(BodyLimit, max_bytes=settings.max_body_bytes)
+    app.include_router(
+        parse_router(Parser(lambda: service.registry.named(service.morph_model).morph_tagger, service.limits))
+    )
+    app.add_middleware(BodyLimit, max_bytes=max_body_bytes)
     handle_errors(app)
     return app
 
@@ -73,67 +75,73 @@ Served = Annotated[Service, Depends(_service)]
 LineNumber = Annotated[int, Query(ge=1, le=2**53, description="Where this chunk starts in its file.")]
 
 
-@dataclass
-class FileRequest:
-    file: Upload
-    companion: Upload | None
-    format: Format
-    encoding: str
-
-    def read(self, service: Service) -> list[Table]:
-        return service.read(self.file, self.companion, self.format, self.encoding)
-
-
-async def _file_request(
+async def _file_job(
     request: Request,
+    model: str | None = None,
     file_format: Annotated[
-        Format, Query(alias="from", description="`conllu` also reads cupt with its header.")
-    ] = Format.CONLLU,
+        Input | None, Query(alias="from", description="By default `conllu`, or to segment `txt`.")
+    ] = None,
     encoding: str = "utf-8",
+    by_line: Annotated[bool, Query(description="Each line of text is one sentence.")] = False,
     first_line: LineNumber = 1,
+    first_offset: Annotated[int, Query(ge=0, le=2**53, description="The same, in code points.")] = 0,
     companion_first_line: LineNumber = 1,
-) -> FileRequest:
-    if not request.headers.get("content-type", "").startswith("multipart/form-data"):
-        return FileRequest(Upload(await request.body(), first_line), None, file_format, encoding)
-    async with request.form(max_files=2) as form:
-        parts = {name: await part.read() for name, part in form.items() if isinstance(part, UploadFile)}
-        if len(parts) != len(form.multi_items()) or set(parts) - {"companion"} != {"file"}:
-            raise RequestError(
-                "invalid_request", "a multipart body has the file `file`, and may have `companion`"
-            )
+) -> FileJob:
+    if request.headers.get("content-type", "").startswith("multipart/form-data"):
+        async with request.form(max_files=2) as form:
+            parts = {name: await part.read() for name, part in form.items() if isinstance(part, UploadFile)}
+            if len(parts) != len(form.multi_items()) or set(parts) - {"companion"} != {"file"}:
+                raise RequestError(
+                    "invalid_request", "a multipart body has the file `file`, and may have `companion`"
+                )
+    else:
+        parts = {"file": await request.body()}
     companion = Upload(parts["companion"], companion_first_line) if "companion" in parts else None
-    return FileRequest(Upload(parts["file"], first_line), companion, file_format, encoding)
+    file_format = file_format or (Input.TEXT if request.url.path.endswith("/segment/file") else Input.CONLLU)
+    return FileJob(
+        Upload(parts["file"], first_line, first_offset), companion, file_format, encoding, by_line, model
+    )
 
 
-File = Annotated[FileRequest, Depends(_file_request)]
+File = Annotated[FileJob, Depends(_file_job)]
 
 
 @router.post("/v1/tag", response_model=schemas.TagReply)
 def tag(request: schemas.TagRequest, service: Served) -> Response:
-    """Find the MWEs of some sentences."""
-    return _reply(service.tag_sentences(request, marginals=False), "application/json")
+    """Find MWEs, or with the Polish tagger, words, tags and lemmas."""
+    return _reply(service.on_json(request, Verb.TAG))
 
 
-@router.post("/v1/marginals", response_model=schemas.MarginalsReply)
+@router.post("/v1/segment", response_model=schemas.SegmentReply)
+def segment(request: schemas.SegmentRequest, service: Served) -> Response:
+    """Split Polish into sentences and segments."""
+    return _reply(service.on_json(request, Verb.SEGMENT))
+
+
+@router.post("/v1/marginals", response_model=schemas.MarginalsReply | schemas.GraphsReply)
 def marginals(request: schemas.TagRequest, service: Served) -> Response:
-    """Each word's probability of being in an MWE of each category, and the candidate MWEs with theirs."""
-    return _reply(service.tag_sentences(request, marginals=True), "application/json")
+    """The probabilities of words and candidate MWEs, or of a graph's edges and readings."""
+    return _reply(service.on_json(request, Verb.MARGINALS))
 
 
 @router.post("/v1/tag/file", **_FILE_ROUTE)
-def tag_file(file: File, service: Served, model: str | None = None, to: Output | None = None) -> Response:
-    """Tag the file that is the body. The default output is cupt, or parsemetsv for parsemetsv."""
-    output = to or (Output.PARSEMETSV if file.format == Format.PARSEMETSV else Output.CUPT)
-    result = service.tag_tables(file.read(service), model, output, marginals=False)
-    return _reply(result, "application/x-ndjson" if output == Output.JSONL else "text/plain")
+def tag_file(job: File, service: Served, to: Output | None = None) -> Response:
+    """Tag the file that is the body."""
+    return _reply(service.on_file(replace(job, output=to)))
+
+
+@router.post("/v1/segment/file", **_FILE_ROUTE)
+def segment_file(
+    job: File, service: Served, to: Output | None = None, strategy: Strategy = Strategy.CRF
+) -> Response:
+    """Segment the text or DAG that is the body."""
+    return _reply(service.on_file(replace(job, verb=Verb.SEGMENT, output=to, strategy=strategy)))
 
 
 @router.post("/v1/marginals/file", **_FILE_ROUTE)
-def marginals_file(file: File, service: Served, model: str | None = None) -> Response:
-    """As /v1/marginals for the file that is the body, with one line of JSON for each sentence."""
-    return _reply(
-        service.tag_tables(file.read(service), model, Output.JSONL, marginals=True), "application/x-ndjson"
-    )
+def marginals_file(job: File, service: Served) -> Response:
+    """As /v1/marginals for the file that is the body, with a line of JSON for each sentence or graph."""
+    return _reply(service.on_file(replace(job, verb=Verb.MARGINALS, output=Output.JSONL)))
 
 
 @router.get("/v1/models")
@@ -152,14 +160,8 @@ async def ready() -> schemas.Health:
     return schemas.Health(status="ready")
 
 
-def _reply(result: Result, media_type: str) -> Response:
-    summary = {
-        "sentences": result.sentences,
-        "words": result.words,
-        "mwes": result.mwes,
-        "lacking": result.lacking,
-    }
-    headers = {"MWE-Summary": json.dumps(summary), "X-Content-Type-Options": "nosniff"}
+def _reply(result: Result) -> Response:
+    headers = {"MWE-Summary": json.dumps(result.summary()), "X-Content-Type-Options": "nosniff"}
     if result.model:
         headers |= {"MWE-Model": quote(result.model.name), "MWE-Model-Checksum": result.model.folder.checksum}
-    return Response(result.body, headers=headers, media_type=media_type)
+    return Response(result.body, headers=headers, media_type=result.media_type)

@@ -36,6 +36,14 @@ def main(
     max_word_characters: Annotated[
         int, typer.Option(min=1, help="In one word.")
     ] = Settings.max_word_characters,
+    max_graph_edges: Annotated[int, typer.Option(min=1, help="In one paragraph.")] = Settings.max_graph_edges,
+    max_node_edges: Annotated[
+        int, typer.Option(min=1, help="Into or out of one node.")
+    ] = Settings.max_node_edges,
+    max_edge_readings: Annotated[int, typer.Option(min=1, help="Of one edge.")] = Settings.max_edge_readings,
+    morph_model: Annotated[
+        str, typer.Option(help="The default for DAGs, segmenting and /parse.")
+    ] = Settings.morph_model,
     private: Annotated[bool, typer.Option(hidden=True, allow_from_autoenv=False)] = False,
 ) -> None:
     """Serve the bundled models, and your own, over HTTP."""
@@ -45,9 +53,15 @@ def main(
     from mwe_server.serve import StartError, serve
 
     names = None if preload is None else [name.strip() for name in preload.split(",") if name.strip()]
-    settings = Settings(
-        host, port, models, model_folder or (), names, max_body_bytes, max_sentence_words, max_word_characters
+    limits = (
+        max_body_bytes,
+        max_sentence_words,
+        max_word_characters,
+        max_graph_edges,
+        max_node_edges,
+        max_edge_readings,
     )
+    settings = Settings(host, port, models, model_folder or (), names, *limits, morph_model)
     try:
         serve(settings, private=private)
     except StartError as error:

@@ -16,6 +16,7 @@ _STATUSES = {
     "invalid_input": 422,
     "limit_exceeded": 413,
     "unknown_model": 404,
+    "not_found": 404,
     "no_model_fits": 422,
     "ambiguous_model": 422,
     "damaged_model": 500,

@@ -26,7 +26,7 @@ from mwe_server.schemas import Sentence
 Record = dict[str, Any]
 
 _SENT_ID = re.compile(rb"#\s*(?:source_)?sent_id\s*=(.*)")
-_DIGITS = 6
+DIGITS = 6
 
 
 def batch_of(sentences: Sequence[Sentence], limits: Limits) -> Batch:
@@ -116,13 +116,13 @@ def add_mwes(records: list[Record], mwes: Iterable[Mwe], key: str = "mwes") -> N
     for sentence, indexes, category, confidence in mwes:
         word_ids = [index + 1 for index in indexes]
         records[sentence][key].append(
-            {"category": category, "word_ids": word_ids, "confidence": round(confidence, _DIGITS)}
+            {"category": category, "word_ids": word_ids, "confidence": round(confidence, DIGITS)}
         )
 
 
 def add_marginals(records: list[Record], marginals: Marginals) -> None:
     words = (word for record in records for word in record["words"])
-    for word, row in zip(words, marginals.words.round(_DIGITS).tolist(), strict=True):
+    for word, row in zip(words, marginals.words.round(DIGITS).tolist(), strict=True):
         word["marginals"] = dict(zip(marginals.categories, row, strict=True))
     add_mwes(records, marginals.candidates, "candidates")
 

@@ -25,14 +25,25 @@ class Entry:
     name: str
     folder: ModelFolder
     bundled: bool
-    _tagger: kinds.Tagger | None = None
+    _mwe_tagger: kinds.MweTagger | None = None
+    _morph_tagger: kinds.MorphTagger | None = None
     _loading: threading.Lock = field(default_factory=threading.Lock)
 
     @property
-    def tagger(self) -> kinds.Tagger:
+    def finds_mwes(self) -> bool:
+        return self.folder.manifest.kind not in kinds.MORPH_KINDS
+
+    @property
+    def mwe_tagger(self) -> kinds.MweTagger:
         with self._loading:
-            self._tagger = self._tagger or kinds.load(self.folder)
-            return self._tagger
+            self._mwe_tagger = self._mwe_tagger or kinds.load(self.folder, kinds.MWE_KINDS)
+            return self._mwe_tagger
+
+    @property
+    def morph_tagger(self) -> kinds.MorphTagger:
+        with self._loading:
+            self._morph_tagger = self._morph_tagger or kinds.load(self.folder, kinds.MORPH_KINDS)
+            return self._morph_tagger
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -51,7 +62,12 @@ class Entry:
     def info(self) -> ModelInfo:
         described = self.folder.manifest.model_dump(include=set(ModelInfo.model_fields))
         return ModelInfo(
-            name=self.name, device="cpu", bundled=self.bundled, checksum=self.folder.checksum, **described
+            name=self.name,
+            task="mwe" if self.finds_mwes else "morphology",
+            device="cpu",
+            bundled=self.bundled,
+            checksum=self.folder.checksum,
+            **described,
         )
 
 
@@ -77,9 +93,11 @@ class Registry:
         return self.entries[name]
 
     def choose(self, forms: Column) -> Entry:
-        """The model whose vocabulary fits the words. Within a language, a user's beats a bundled one."""
+        """The MWE model whose vocabulary fits the words. Within a language, a user's beats a bundled one."""
         sample = Vocabulary.of(forms)
-        fits = {name: entry.vocabulary.fit(sample) for name, entry in self.entries.items()}
+        fits = {
+            name: entry.vocabulary.fit(sample) for name, entry in self.entries.items() if entry.finds_mwes
+        }
         ranked = sorted(fits, key=fits.__getitem__, reverse=True)
         fitting = [self.entries[name] for name in ranked if fits[name] >= vocabulary.LEAST_FIT]
         if not fitting:

@@ -1,8 +1,10 @@
 """The JSON of the HTTP API."""
 
-from typing import Annotated, Any
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from mwe_models.polish.baselines import Strategy
 
 # The constraint makes pydantic refuse a lone surrogate, which has no UTF-8.
 Text = Annotated[str, Field(min_length=0)]
@@ -32,30 +34,84 @@ class Sentence(_Request):
     words: list[Word] = Field(min_length=1, fail_fast=True)
 
 
-class TagRequest(_Request):
-    model: Text | None = Field(
-        default=None, description="By default, the model whose vocabulary fits the words."
-    )
-    sentences: list[Sentence] = Field(
-        fail_fast=True,
-        examples=[
-            [
-                {
-                    "words": [
-                        {"form": "Give", "lemma": "give", "upos": "VERB", "head": 0, "deprel": "root"},
-                        {"form": "up", "lemma": "up", "upos": "ADP", "head": 1, "deprel": "compound:prt"},
-                    ]
-                }
-            ]
-        ],
+class _Input(_Request):
+    model: Text | None = None
+    text: Text | None = Field(default=None, description="Blank lines part paragraphs.")
+    dag: Text | None = Field(default=None, description="In Concraft-pl's format.")
+    by_line: bool = Field(default=False, description="Each line of `text` is one sentence.")
+
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        inputs = [name for name in ("sentences", "text", "dag") if name in type(self).model_fields]
+        if sum(getattr(self, name) is not None for name in inputs) != 1:
+            raise ValueError(f"expected exactly one of {', '.join(inputs)}")
+        return self
+
+
+class TagRequest(_Input):
+    """With no `model`, sentences go to the MWE model that fits, and a DAG to the Polish tagger."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"model": "pl-morph", "text": "Dostaliśmy kota."}]}
     )
 
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_text(cls, data: Any) -> Any:
-        if isinstance(data, dict) and "text" in data:
-            raise ValueError("no model here reads raw `text`; send `sentences`, each with its `words`")
-        return data
+    sentences: Annotated[list[Sentence], Field(fail_fast=True)] | None = None
+
+
+class SegmentRequest(_Input):
+    strategy: Strategy = Strategy.CRF
+
+
+class _Placed(BaseModel):
+    start: int | None = Field(default=None, description="For `text`, in code points.")
+    end: int | None = None
+    from_node: int | None = Field(default=None, description="For `dag`.")
+    to_node: int | None = None
+
+
+class Segment(_Placed):
+    id: int
+    form: str
+
+
+class SegmentedSentence(BaseModel):
+    words: list[Segment]
+
+
+class SegmentReply(BaseModel):
+    model: str
+    sentences: list[SegmentedSentence]
+
+
+class TaggedWord(Word, _Placed):
+    guessed: bool | None = Field(default=None, description="Whether the dictionary lacks the word.")
+    confidence: float | None = Field(
+        default=None, description="The probability of this segment with this XPOS."
+    )
+
+
+class Reading(BaseModel):
+    xpos: str
+    lemma: str
+    probability: float
+    chosen: bool
+
+
+class Edge(_Placed):
+    form: str
+    probability: float
+    guessed: bool
+    ends_sentence: bool
+    readings: list[Reading]
+
+
+class Graph(BaseModel):
+    edges: list[Edge]
+
+
+class GraphsReply(BaseModel):
+    model: str
+    graphs: list[Graph]
 
 
 class Mwe(BaseModel):
@@ -71,8 +127,8 @@ class _SentenceReply(BaseModel):
 
 
 class TaggedSentence(_SentenceReply):
-    words: list[Word]
-    mwes: list[Mwe]
+    words: list[TaggedWord]
+    mwes: list[Mwe] = Field(default=[], description="From an MWE model.")
 
 
 class TagReply(BaseModel):
@@ -97,6 +153,7 @@ class MarginalsReply(BaseModel):
 class ModelInfo(BaseModel):
     name: str
     kind: str
+    task: Literal["mwe", "morphology"]
     language: str | None
     columns_needed: list[str]
     columns_used: list[str]

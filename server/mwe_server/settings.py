@@ -1,6 +1,11 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+# The command line reads the defaults here, and --help should not wait for numba.
+if TYPE_CHECKING:
+    from mwe_models.corpus.batch import Limits
 
 
 @dataclass(frozen=True)
@@ -15,3 +20,14 @@ class Settings:
     max_body_bytes: int = 16 * 2**20
     max_sentence_words: int = 10_000
     max_word_characters: int = 10_000
+    max_graph_edges: int = 1_000_000
+    max_node_edges: int = 40
+    max_edge_readings: int = 2_000
+    # The model for DAGs, segmenting and /parse, when none is named.
+    morph_model: str = "pl-morph"
+
+    @property
+    def limits(self) -> "Limits":
+        from mwe_models.corpus.batch import Limits
+
+        return Limits(**{field.name: getattr(self, field.name) for field in fields(Limits)})

@@ -118,7 +118,7 @@ CASES = [
     *(random_dag(np.random.default_rng(seed)) for seed in range(10)),
 ]
 
-pytestmark = pytest.mark.parametrize("case", CASES, ids=str)
+for_each_structure = pytest.mark.parametrize("case", CASES, ids=str)
 
 
 @pytest.fixture(params=["plain", "huge", "forbidding"])
@@ -137,12 +137,14 @@ def totals(case, scores):
     return {solution: sum(scores[cell] for cell in case.cells(solution)) for solution in case.solutions()}
 
 
+@for_each_structure
 def test_partition_matches_enumeration(case, scores):
     assert case.marginals(scores)[0] == pytest.approx(
         logsumexp(list(totals(case, scores).values())), abs=1e-8
     )
 
 
+@for_each_structure
 def test_marginals_match_enumeration(case, scores):
     by_solution = totals(case, scores)
     log_partition = logsumexp(list(by_solution.values()))
@@ -154,12 +156,25 @@ def test_marginals_match_enumeration(case, scores):
     assert case.marginals(scores)[1] == pytest.approx(expected, abs=1e-8)
 
 
+@for_each_structure
 def test_best_labelling_matches_enumeration(case, scores):
     by_solution = totals(case, scores)
 
     assert case.best(scores) == max(by_solution, key=by_solution.get)
 
 
+@pytest.mark.parametrize("case", [case for case in CASES if isinstance(case, DagCase)], ids=str)
+def test_best_path_ratios_match_enumeration(case, scores):
+    by_solution, structure = totals(case, scores), case.structure
+    ratios = dag.best_path_ratios(structure, scores)
+    for reading in range(case.starts[-1]):
+        best = max(total for solution, total in by_solution.items() if reading in solution)
+        assert ratios[structure.seconds == reading].max() == pytest.approx(
+            np.exp(best - max(by_solution.values()))
+        )
+
+
+@for_each_structure
 def test_marginals_are_the_gradient_of_the_log_partition(case):
     scores = np.random.default_rng(1).normal(size=case.shape)
     differences = np.zeros(case.shape)
@@ -171,6 +186,7 @@ def test_marginals_are_the_gradient_of_the_log_partition(case):
     assert case.marginals(scores)[1] == pytest.approx(differences, abs=1e-6)
 
 
+@for_each_structure
 def test_zero_scores_count_the_solutions_and_ties_give_one_of_them(case):
     scores, solutions = np.zeros(case.shape), list(case.solutions())
 

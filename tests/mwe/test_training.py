@@ -19,7 +19,7 @@ def without(columns, text):
 
 
 def found_by(model, text):
-    return [mwe[:3] for mwe in kinds.load(ModelFolder.open(model)).tag(table_of(text).batch)]
+    return [mwe[:3] for mwe in kinds.load(ModelFolder.open(model), kinds.MWE_KINDS).tag(table_of(text).batch)]
 
 
 def gold_of(text):
@@ -142,5 +142,7 @@ def test_a_bundled_model_has_the_score_on_its_card(parseme, name):
     )
     f1 = folder.manifest.scores["test"]["f1"]
 
-    assert mwe_based(test.mwes, kinds.load(folder).tag(test.batch)).f1 == pytest.approx(f1, abs=0.002)
+    assert mwe_based(test.mwes, kinds.load(folder, kinds.MWE_KINDS).tag(test.batch)).f1 == pytest.approx(
+        f1, abs=0.002
+    )
     assert f"{100 * f1:.1f} |" in (BUNDLED / name / "README.md").read_text(encoding="utf-8")

@@ -28,8 +28,18 @@ def tagged(client, path, **options):
 
 def test_the_public_names():
     assert mwe_client.__all__ == [
-        *("Client", "ClientError", "InputError", "Lack", "ModelError", "ModelInfo", "Mwe"),
-        *("Result", "Sentence", "ServerError", "Summary", "Word", "local"),
+        *(
+            "Client",
+            "ClientError",
+            "Edge",
+            "FileOptions",
+            "InputError",
+            "Lack",
+            "ModelError",
+            "ModelInfo",
+            "Mwe",
+        ),
+        *("Reading", "Result", "Sentence", "ServerError", "Summary", "Word", "local"),
     ]
 
 
@@ -42,7 +52,7 @@ def test_words_may_be_objects_mappings_or_forms(client):
     assert found.candidates == [mwe]
     assert found.words[1].marginals["VPC"] > 0.5 > found.words[1].marginals["LVC"]
     assert client.tag([found.words]).sentences == result.sentences
-    assert [model.name for model in client.models()] == ["en", "pl", "toy"]
+    assert [model.name for model in client.models()] == ["en", "pl", "pl-morph", "toy"]
 
 
 @CHUNK_SIZES
@@ -134,7 +144,7 @@ def test_a_failure_leaves_the_earlier_output_and_nothing_else(client, file, tmp_
 
 
 def test_an_unknown_model_is_a_model_error(client):
-    with pytest.raises(ModelError, match="en, pl, toy") as caught:
+    with pytest.raises(ModelError, match="en, pl, pl-morph") as caught:
         client.tag([["a"]], model="xx")
 
     assert caught.value.code == "unknown_model"

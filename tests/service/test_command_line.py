@@ -124,7 +124,12 @@ def test_no_input_or_result_is_overwritten(client, file, tmp_path, arguments):
     [
         ("a.conllu", CONLLU + "1 a\n", 1, "a.conllu:181: found 1 tab-separated column; expected 10"),
         ("a.conllu", CONLLU.encode("latin-1"), 1, "--encoding"),
-        ("a.conllu", row(1, "kahdeksankymmentä"), 1, "The models are: en, pl, toy. Name one with -m"),
+        (
+            "a.conllu",
+            row(1, "kahdeksankymmentä"),
+            1,
+            "The models are: en, pl, pl-morph (pl), toy. Name one with -m",
+        ),
         (
             "a.conllu.gz",
             gzip.compress(CONLLU.encode())[:-30],
@@ -171,4 +176,10 @@ def test_marginals_and_models(client):
 
     assert len(lines) == EXAMPLE.read_text().count("# sent_id")
     assert "VID" in json.loads(lines[0])["words"][0]["marginals"]
-    assert [line.split()[0] for line in client("models").stdout.splitlines()] == ["NAME", "en", "pl", "toy"]
+    assert [line.split()[0] for line in client("models").stdout.splitlines()] == [
+        "NAME",
+        "en",
+        "pl",
+        "pl-morph",
+        "toy",
+    ]

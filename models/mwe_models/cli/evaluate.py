@@ -2,17 +2,31 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict
+from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from mwe_models.cli.common import Encoding, From, Json, errors_as_exit_status, print_table
-from mwe_models.corpus.files import Corpus, read_corpus
-from mwe_models.scoring import parseme
+from mwe_models.cli.common import Encoding, Json, errors_as_exit_status, print_table
+from mwe_models.corpus.files import Corpus, Texts, extension, read_corpus
+from mwe_models.corpus.table import Format
+from mwe_models.errors import InputError
+from mwe_models.polish.corpora import is_dag, read_source
+from mwe_models.scoring import parseme, segments
 from mwe_models.scoring.parseme import Line, Score
+
+_HEADINGS = "P", "R", "F1", "Correct", "Predicted", "Gold"
+
+
+class Scored(StrEnum):
+    CONLLU = "conllu"
+    CUPT = "cupt"
+    PARSEMETSV = "parsemetsv"
+    DAG = "dag"
 
 
 def evaluate(
@@ -23,17 +37,53 @@ def evaluate(
         typer.Option(help="Training data, to score seen and unseen MWEs apart. May be repeated."),
     ] = None,
     as_json: Json = False,
-    file_format: From = None,
+    file_format: Annotated[
+        Scored | None, typer.Option("--from", help="The files' format.", show_default="by extension")
+    ] = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Score tagged MWEs with the measures of the PARSEME shared tasks."""
-
-    def read(paths: list[Path]) -> Corpus:
-        return read_corpus(paths, file_format=file_format, encoding=encoding, need_categories=False)
-
+    """Score MWEs with the PARSEME measures, or words, tags and lemmas if gold is DAG or plain CoNLL-U."""
     with errors_as_exit_status():
-        theirs, ours = read([gold]), read([predicted])
-        lines = parseme.evaluate(theirs, ours, read(train) if train else None)
+        if file_format == Scored.DAG or (file_format is None and (is_dag(gold) or is_dag(predicted))):
+            _score_segments(gold, predicted, file_format, encoding, as_json)
+            return
+
+        def read(paths: list[Path]) -> Corpus:
+            return read_corpus(
+                paths,
+                file_format=Format(file_format) if file_format else None,
+                encoding=encoding,
+                need_categories=False,
+            )
+
+        theirs = read([gold])
+        if not theirs.annotated_words.any() and (file_format or extension(gold)) == Scored.CONLLU:
+            _score_segments(gold, predicted, file_format, encoding, as_json)
+        else:
+            _score_mwes(theirs, read([predicted]), read(train) if train else None, as_json)
+
+
+def _score_segments(
+    gold: Path, predicted: Path, file_format: str | None, encoding: str, as_json: bool
+) -> None:
+    theirs, ours = (
+        read_source(path, Texts(encoding), None, file_format).document() for path in (gold, predicted)
+    )
+    if not any(segment.tags - {"_"} for segment in theirs.segments.values()):
+        raise InputError("no word has an MWE code or a tag: nothing to score against", file=str(gold))
+    scores = segments.report(theirs, ours)
+    if as_json:
+        print(json.dumps({name: asdict(score) | score.rates() for name, score in scores.items()}, indent=2))
+    else:
+        rows = [
+            _row(name.replace("_", " ").capitalize().replace("Upos", "UPOS"), score)
+            for name, score in scores.items()
+        ]
+        print_table(["By span", *_HEADINGS], [rows])
+
+
+def _score_mwes(theirs: Corpus, ours: Corpus, train: Corpus | None, as_json: bool) -> None:
+    lines = parseme.evaluate(theirs, ours, train)
     for corpus, effect in ((theirs, "are not scored"), (ours, "count as having no MWE")):
         if count := int((~corpus.batch.any_word(corpus.annotated_words)).sum()):
             print(f"{corpus.paths[0]}: unannotated sentences {effect}: {count:,}", file=sys.stderr)
@@ -43,19 +93,22 @@ def evaluate(
     for title, measure in (("MWE-based", "mwe_based"), ("Token-based", "token_based")):
         scored = [line for line in lines if getattr(line, measure)]
         sections = [
-            [_row(line, getattr(line, measure)) for line in section]
+            [
+                _row(line.name, getattr(line, measure), line.proportions() if measure == "mwe_based" else ())
+                for line in section
+            ]
             for _, section in groupby(scored, lambda line: line.section)
         ]
-        print_table([title, "P", "R", "F1", "Correct", "Predicted", "Gold"], sections)
+        print_table([title, *_HEADINGS], sections)
         print()
 
 
-def _row(line: Line, score: Score) -> list[str]:
+def _row(name: str, score: Score, shares: Sequence[float] = ()) -> list[str]:
     rates = [f"{100 * rate:.2f}" for rate in (score.precision, score.recall, score.f1)]
     counts = [str(score.predicted), str(score.gold)]
-    if score is line.mwe_based:
-        counts = [f"{count} {share:4.0%}" for count, share in zip(counts, line.proportions(), strict=True)]
-    return [line.name, *rates, str(score.correct), *counts]
+    if shares:
+        counts = [f"{count} {share:4.0%}" for count, share in zip(counts, shares, strict=True)]
+    return [name, *rates, str(score.correct), *counts]
 
 
 def _report(lines: list[Line]) -> dict[str, Any]:

@@ -83,6 +83,10 @@ class Column:
         used = np.bincount(ids, minlength=len(self.values)) > 0
         return type(self)((np.cumsum(used) - 1)[ids], list(compress(self.values, used.tolist())))
 
+    def equals(self, other: Self) -> Bools:
+        ours, theirs = self.concatenate([self, other]).ids.reshape(2, -1)
+        return ours == theirs
+
     def strings(self) -> list[str]:
         return [self.values[value] for value in self.ids.tolist()]
 

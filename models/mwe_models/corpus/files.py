@@ -110,7 +110,7 @@ def read_corpus(
 def _read_file(
     path: Path, file_format: Format | None, texts: Texts, skipped: list[InputError] | None
 ) -> list[Table]:
-    file_format = file_format or _format_of(uncompressed(path))
+    file_format = file_format or _format_of(path)
     companion = _companion_of(uncompressed(path)) if file_format == Format.PARSEMETSV else None
     if companion is None or companion == path:
         return read_tables(texts.read(path), file_format, skipped=skipped)
@@ -121,13 +121,17 @@ def _read_file(
     return [with_companion(table, columns)]
 
 
+def extension(path: Path) -> str:
+    return uncompressed(path).suffix.lower().removeprefix(".")
+
+
 def uncompressed(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
 
 
 def _format_of(path: Path) -> Format:
     try:
-        return Format(path.suffix.lower().removeprefix("."))
+        return Format(extension(path))
     except ValueError:
         raise InputError(f"cannot tell the format from the name; give --from {'|'.join(Format)}") from None
 

@@ -86,9 +86,8 @@ def with_companion(table: Table, companion: list[Table]) -> Table:
         line = int(table.line_numbers.max(initial=1))
         raise InputError("the file ends here, but its companion .conllu file has more sentences", line=line)
     # Some official companions spell a quotation mark otherwise, so a few forms may differ.
-    forms = [table.batch.form, Column.concatenate([part.batch.form for part in companion])]
-    own, other = Column.concatenate(forms).ids.reshape(2, -1)
-    for sentence in np.flatnonzero(~table.batch.most_words(own == other) & (ours > 1))[:1]:
+    same = table.batch.form.equals(Column.concatenate([part.batch.form for part in companion]))
+    for sentence in np.flatnonzero(~table.batch.most_words(same) & (ours > 1))[:1]:
         line = int(table.sentence_line_numbers[sentence])
         raise InputError("this sentence has other words in the companion .conllu file", line=line)
     borrowed = {

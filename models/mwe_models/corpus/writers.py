@@ -7,10 +7,9 @@ import numpy as np
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
 from mwe_models.corpus.codes import MISC_PREFIX, write_codes
+from mwe_models.corpus.spacing import NO_SPACE
 from mwe_models.corpus.table import CONLLU_COLUMNS, MWE_COLUMN, Format, Table
 from mwe_models.jit import Ints
-
-_NO_SPACE = "SpaceAfter=No"
 
 
 def write_tables(tagged: Iterable[tuple[Table, Sequence[Mwe]]], file_format: Format) -> bytes:
@@ -33,7 +32,7 @@ def _cupt_columns(table: Table) -> tuple[str, ...]:
 def _cupt(table: Table, mwes: Sequence[Mwe]) -> bytes:
     codes = write_codes(table, mwes, "*")
     if table.format == Format.PARSEMETSV:
-        return _replace_rows(table, [*_conllu_columns(table), codes.strings()])
+        return replace_rows(table, [*conllu_columns(table), codes.strings()])
     if MWE_COLUMN in table.names:
         return _replace(table, *table.field_spans(MWE_COLUMN), codes)
     ends = table.line_ends[table.row_lines]
@@ -41,9 +40,9 @@ def _cupt(table: Table, mwes: Sequence[Mwe]) -> bytes:
 
 
 def _conllu(table: Table, mwes: Sequence[Mwe]) -> bytes:
-    *columns, misc = _conllu_columns(table)
+    *columns, misc = conllu_columns(table)
     codes = write_codes(table, mwes, "").strings()
-    return _replace_rows(table, [*columns, list(map(_misc_with_code, misc, codes))])
+    return replace_rows(table, [*columns, list(map(_misc_with_code, misc, codes))])
 
 
 def _parsemetsv(table: Table, mwes: Sequence[Mwe]) -> bytes:
@@ -51,16 +50,16 @@ def _parsemetsv(table: Table, mwes: Sequence[Mwe]) -> bytes:
     if table.format == Format.PARSEMETSV:
         return _replace(table, *table.field_spans(MWE_COLUMN), codes)
     ids, forms, misc = (table.row_column(name).strings() for name in ("ID", "FORM", "MISC"))
-    spacing = ["nsp" if _NO_SPACE in cell.split("|") else "_" for cell in misc]
-    return _replace_rows(table, [ids, forms, spacing, codes.strings()])
+    spacing = ["nsp" if NO_SPACE in cell.split("|") else "_" for cell in misc]
+    return replace_rows(table, [ids, forms, spacing, codes.strings()])
 
 
-def _conllu_columns(table: Table) -> list[list[str]]:
+def conllu_columns(table: Table) -> list[list[str]]:
     *columns, misc = (table.row_column(name).strings() for name in CONLLU_COLUMNS)
     if table.format == Format.PARSEMETSV:
         for row in np.flatnonzero(table.row_column("NSP").map(lambda cell: cell == "nsp", np.bool_)):
-            if _NO_SPACE not in misc[row]:
-                misc[row] = _NO_SPACE if misc[row] in NO_VALUE else f"{misc[row]}|{_NO_SPACE}"
+            if NO_SPACE not in misc[row]:
+                misc[row] = NO_SPACE if misc[row] in NO_VALUE else f"{misc[row]}|{NO_SPACE}"
     return [*columns, misc]
 
 
@@ -71,7 +70,7 @@ def _misc_with_code(misc: str, code: str) -> str:
     return "|".join([*items, MISC_PREFIX + code] if code else items) or "_"
 
 
-def _replace_rows(table: Table, columns: list[list[str]]) -> bytes:
+def replace_rows(table: Table, columns: list[list[str]]) -> bytes:
     rows = Column(np.arange(len(table.row_lines)), list(map("\t".join, zip(*columns, strict=True))))
     return _replace(table, table.line_starts[table.row_lines], table.line_ends[table.row_lines], rows)
 

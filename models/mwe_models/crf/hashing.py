@@ -1,6 +1,6 @@
 """Features as 64-bit keys. Stored models hold these keys, so both hash functions are part of their format."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -35,6 +35,11 @@ def _fnv(data: Bytes, lengths: Ints) -> Keys:
     return keys
 
 
+def combine(first: Keys, second: Keys) -> Keys:
+    mixed = (first * GOLDEN ^ second) * GOLDEN
+    return mixed ^ (mixed >> np.uint64(32))
+
+
 class Templates(NamedTuple):
     """Template t joins seeds[t] with the columns atoms[t] of a row, up to the first -1.
 
@@ -45,6 +50,15 @@ class Templates(NamedTuple):
     seeds: Annotated[Keys, "templates"]
     atoms: Annotated[Ints, "templates arity"]
     ascending: Annotated[Ints, "templates"]
+
+    @classmethod
+    def of(
+        cls, names: Sequence[str], atoms: Sequence[Sequence[int]], ascending: Sequence[bool] = ()
+    ) -> "Templates":
+        columns = np.full((len(atoms), max(map(len, atoms))), -1)
+        for row, some in zip(columns, atoms, strict=True):
+            row[: len(some)] = some
+        return cls(hash_strings(names), columns, np.array(ascending or [False] * len(atoms), np.int64))
 
 
 @kernel

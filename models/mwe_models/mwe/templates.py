@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from mwe_models.corpus.batch import offsets_of
-from mwe_models.crf.hashing import Templates, hash_strings
+from mwe_models.crf.hashing import Templates
 from mwe_models.crf.linear import Layout
 from mwe_models.mwe.labels import BEGIN, GAP, INSIDE, Scheme
 from mwe_models.mwe.words import check_atom
@@ -131,14 +131,8 @@ class FeatureSpace:
         self.atoms = sorted({atom for _, _, atoms, _ in rows for atom in atoms})
         for atom in self.atoms:
             check_atom(atom)
-        columns = np.full((len(rows), max(len(atoms) for _, _, atoms, _ in rows)), -1)
-        for row, (_, _, atoms, _) in zip(columns, rows, strict=True):
-            row[: len(atoms)] = [self.atoms.index(atom) for atom in atoms]
-        self.templates = Templates(
-            hash_strings(name for _, name, _, _ in rows),
-            columns,
-            np.array([row[3] for row in rows], np.int64),
-        )
+        _, names, atoms, ascending = zip(*rows, strict=True)
+        self.templates = Templates.of(names, [list(map(self.atoms.index, some)) for some in atoms], ascending)
 
         cells = list(product(range(scheme.labels), repeat=3))
         allowed = [cell for cell in cells if scheme.allows(*cell)]

@@ -1,4 +1,4 @@
-"""`mwe-models train`."""
+"""`mwe-models train tree-crf`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -6,21 +6,19 @@ from typing import Annotated
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
+from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
+from mwe_models.cli.training_options import OPTIMISER, progress_bar, training_files
 from mwe_models.corpus.files import Corpus, read_corpus
-from mwe_models.errors import InputError
 from mwe_models.jit import announce_compiling
 from mwe_models.mwe import training
 from mwe_models.mwe.fitting import Optimisation
 from mwe_models.mwe.labels import Scheme
 from mwe_models.mwe.training import Epoch, FeatureSet, Settings
-from mwe_models.store import TrainingFile, check_destination, write_model
+from mwe_models.store import check_destination, write_model
 
-app = typer.Typer(help="Train a model of one kind.", no_args_is_help=True)
-
-_CARD, _MODEL, _OPTIMISER = "Description of the model", "Model", "Optimiser"
+_MODEL = "Model"
 
 
 class Segmentation(StrEnum):
@@ -29,10 +27,9 @@ class Segmentation(StrEnum):
     IOB = Scheme.IOB.value
 
 
-@app.command("tree-crf")
 def tree_crf(
     files: Annotated[list[Path], typer.Argument(help="Annotated cupt or parsemetsv files.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model's folder.")],
+    output: option.Output,
     dev: Annotated[
         Path | None,
         typer.Option(help="Natural text to tune and score on.", show_default="folds of the files"),
@@ -40,16 +37,16 @@ def tree_crf(
     learn_from_dev: Annotated[
         bool, typer.Option("--learn-from-dev", help="Tune on folds of dev, then train on it too.")
     ] = False,
-    seed: Annotated[int, typer.Option(min=0, help="Sets the order of the sentences.")] = Optimisation.seed,
-    force: Annotated[bool, typer.Option("--force", help="Write into a folder that is not empty.")] = False,
+    seed: option.Seed = Optimisation.seed,
+    force: option.Force = False,
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Leave out sentences that cannot be read.")
     ] = False,
     file_format: From = None,
     encoding: Encoding = "utf-8",
-    language: Annotated[str | None, typer.Option(help="A code such as fr.", rich_help_panel=_CARD)] = None,
-    licence: Annotated[str | None, typer.Option(help="The model's licence.", rich_help_panel=_CARD)] = None,
-    credit: Annotated[str | None, typer.Option(help="Who made the data.", rich_help_panel=_CARD)] = None,
+    language: option.Language = None,
+    licence: option.Licence = None,
+    credit: option.Credit = None,
     segmentation: Annotated[
         Segmentation, typer.Option(help="How labels on a tree become MWEs.", rich_help_panel=_MODEL)
     ] = Segmentation[Settings.segmentation.name],
@@ -59,20 +56,16 @@ def tree_crf(
     lift_case: Annotated[
         bool, typer.Option(help="Hang `case` words under their grandparent.", rich_help_panel=_MODEL)
     ] = Settings.lift_case,
-    epochs: Annotated[
-        int, typer.Option(min=1, help="Passes over the data.", rich_help_panel=_OPTIMISER)
-    ] = Optimisation.epochs,
+    epochs: option.Epochs = Optimisation.epochs,
     prior_variance: Annotated[
-        float, typer.Option(min=0.1, max=1e9, help="Of the Gaussian prior.", rich_help_panel=_OPTIMISER)
+        float, typer.Option(min=0.1, max=1e9, help="Of the Gaussian prior.", rich_help_panel=OPTIMISER)
     ] = Optimisation.prior_variance,
     learning_rate: Annotated[
-        float, typer.Option(min=1e-6, max=1, help="In the first epoch.", rich_help_panel=_OPTIMISER)
+        float, typer.Option(min=1e-6, max=1, help="In the first epoch.", rich_help_panel=OPTIMISER)
     ] = Optimisation.learning_rate,
     momentum: Annotated[
         float,
-        typer.Option(
-            min=0, max=0.99, help="The share of a step that carries on.", rich_help_panel=_OPTIMISER
-        ),
+        typer.Option(min=0, max=0.99, help="The share of a step that carries on.", rich_help_panel=OPTIMISER),
     ] = Optimisation.momentum,
 ) -> None:
     """Train a tree CRF, with a sequential CRF for sentences that have no tree."""
@@ -89,14 +82,12 @@ def tree_crf(
         sources = training_files(corpus.checksums, dev)
         _describe(corpus, console)
 
-        columns = "Training", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-        with Progress(*columns, console=console) as progress:
-            task = progress.add_task("", total=1)
+        with progress_bar(console) as advance:
 
             def report(epoch: Epoch) -> None:
                 line = f"{epoch.crf} CRF, {epoch.stage}, epoch {epoch.number}: loss {epoch.loss:.3f}"
                 console.print(f"{line}, dev {_percentages(epoch.score.rates())}" if epoch.score else line)
-                progress.update(task, completed=epoch.share_done)
+                advance(epoch.share_done)
 
             manifest, parts = training.train(corpus, corpus.sentence_files >= len(files), settings, report)
         card = {"language": language, "licence": licence, "credit": credit, "training_files": sources}
@@ -104,17 +95,6 @@ def tree_crf(
     for name, rates in manifest.scores.items():
         console.print(f"Scores on {name.replace('_', ' ')}: {_percentages(rates)}")
     console.print(f"Wrote {output}. It reads {', '.join(manifest.columns_used)}.", soft_wrap=True)
-
-
-def training_files(checksums: list[tuple[Path, str]], dev: Path | None) -> list[TrainingFile]:
-    """Dev is read last, but for its companion."""
-    first_dev = max((at for at, (path, _) in enumerate(checksums) if path == dev), default=len(checksums))
-    if dev and any(checksum == checksums[first_dev][1] for _, checksum in checksums[:first_dev]):
-        raise InputError("it is also training data, so its scores would mislead", file=str(dev))
-    return [
-        TrainingFile(name=path.name, role="train" if at < first_dev else "dev", sha256=checksum)
-        for at, (path, checksum) in enumerate(checksums)
-    ]
 
 
 def _percentages(rates: dict[str, float]) -> str:

@@ -1,0 +1,112 @@
+"""`mwe-models train dag-crf`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mwe_models.cli import training_options as option
+from mwe_models.cli.common import Encoding, errors_as_exit_status, plain_console
+from mwe_models.cli.training_options import OPTIMISER, progress_bar, training_files
+from mwe_models.corpus.files import Texts
+from mwe_models.jit import announce_compiling
+from mwe_models.polish import training
+from mwe_models.polish.corpora import MorphFormat, read_source, read_tagset, score_on, training_data
+from mwe_models.polish.tagger import DagCrfTagger
+from mwe_models.polish.training import DEFAULT_TAGSET, Epoch, Settings
+from mwe_models.scoring.parseme import Score
+from mwe_models.store import Manifest, check_destination, write_model
+
+
+def dag_crf(
+    files: Annotated[list[Path], typer.Argument(help="DAG files with gold weights, or CoNLL-U with XPOS.")],
+    output: option.Output,
+    dev: Annotated[Path | None, typer.Option(help="A file to score after each epoch.")] = None,
+    tagset: Annotated[
+        Path | None, typer.Option(help="In Concraft's format.", show_default="Morfeusz's")
+    ] = None,
+    tiers: Annotated[
+        str | None,
+        typer.Option(help="The attributes of the first two tiers.", show_default="cas,per/nmb,gnd"),
+    ] = None,
+    dictionary: Annotated[
+        str | None,
+        typer.Option(help="Morfeusz's, by name; MWE_DICTIONARIES is its folder.", show_default="its own"),
+    ] = None,
+    guesses: Annotated[int, typer.Option(min=1, max=50, help="Tags for an unknown word.")] = Settings.guesses,
+    seed: option.Seed = Settings.seed,
+    force: option.Force = False,
+    file_format: Annotated[
+        MorphFormat | None, typer.Option("--from", help="The files' format.", show_default="by extension")
+    ] = None,
+    encoding: Encoding = "utf-8",
+    language: option.Language = "pl",
+    licence: option.Licence = None,
+    credit: option.Credit = None,
+    epochs: option.Epochs = Settings.epochs,
+    learning_rate: Annotated[
+        float, typer.Option(min=1e-6, max=1, help="Of AdaGrad.", rich_help_panel=OPTIMISER)
+    ] = Settings.learning_rate,
+) -> None:
+    """Train a DAG CRF that segments, tags and lemmatises."""
+    console, texts = plain_console(stderr=True), Texts(encoding)
+    with errors_as_exit_status():
+        check_destination(output, force=force)
+        announce_compiling()
+        tags = read_tagset(tagset or DEFAULT_TAGSET)
+        settings = Settings(
+            _parse_tiers(tiers, tags.attributes), dictionary, guesses, epochs, learning_rate, seed
+        )
+        sources = [read_source(path, texts, tags, file_format) for path in files]
+        held_out = read_source(dev, texts, tags, file_format) if dev else None
+        described = training_files(texts.checksums, dev)
+        golds, supplement, dropped = training_data(sources, tags, dictionary)
+        del sources
+        console.print(f"Read {sum(int(gold.right.sum()) for gold in golds):,} words.")
+        if dropped:
+            console.print(f"Graphs left out, because their weights are no gold path: {dropped:,}.")
+
+        with progress_bar(console) as advance:
+
+            def report(epoch: Epoch) -> None:
+                if epoch.loss is not None:
+                    scores = f", dev {_summary(score_on(epoch.tagger, held_out))}" if held_out else ""
+                    console.print(f"Epoch {epoch.number}: loss {epoch.loss:.3f}{scores}")
+                advance(epoch.share_done)
+
+            tagger = training.train(golds, tags, supplement, settings, report)
+        dev_scores = score_on(tagger, held_out) if held_out else {}
+        manifest = Manifest(
+            kind=DagCrfTagger.KIND,
+            language=language,
+            licence=licence,
+            credit=credit,
+            labels=sorted(tags.rules),
+            columns_needed=["FORM"],
+            columns_used=["FORM"],
+            scores={"dev": dev_scores["tags"].rates(), "dev_lemmas": dev_scores["lemmas"].rates()}
+            if dev_scores
+            else {},
+            training_files=described,
+            settings={"training": asdict(settings), "design": tagger.design.model_dump()},
+        )
+        write_model(output, manifest, tagger.to_parts(), force=force)
+    console.print(f"Wrote {output}.", soft_wrap=True)
+
+
+def _parse_tiers(text: str | None, attributes: Mapping[str, list[str]]) -> tuple[list[str], list[str]] | None:
+    if text is None:
+        return None
+    first, second = (list(filter(None, tier.split(","))) for tier in text.partition("/")[::2])
+    if not set(first + second) <= set(attributes):
+        raise typer.BadParameter(
+            f"expected the like of cas,per/nmb,gnd, from {', '.join(attributes)}", param_hint="--tiers"
+        )
+    return first, second
+
+
+def _summary(scores: dict[str, Score]) -> str:
+    shown = (name for name in ("tags", "lemmas", "unknown_tags") if name in scores)
+    return "F1: " + ", ".join(f"{name.replace('_', ' ')} {100 * scores[name].f1:.2f}" for name in shown)

@@ -1,0 +1,149 @@
+"""Analysis graphs as columns, and what a tagger makes of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from mwe_models.corpus.batch import Column, offsets_of, run_places
+from mwe_models.corpus.tagset import UNKNOWN
+from mwe_models.jit import Bools, Floats, Ints
+
+# Whether white space comes before a segment. A DAG file does not say.
+SPACING_UNKNOWN, SPACED, GLUED = range(3)
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Graph g has the edges starts[g]:starts[g + 1], and edge e the rows row_starts[e]:row_starts[e + 1].
+
+    An edge is a segment, and a row is one interpretation of it. Nodes rise along the text, through all
+    the graphs, which share none. Edges are in order of their tail, and each is on a path through its graph.
+    """
+
+    starts: Ints
+    tails: Ints
+    heads: Ints
+    form: Column
+    spacing: Ints
+    row_starts: Ints
+    lemma: Column
+    tag: Column
+    commonness: Column
+    qualifiers: Column
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.tails)
+
+    @property
+    def node_count(self) -> int:
+        return int(max(self.tails.max(initial=-1), self.heads.max(initial=-1))) + 1
+
+    @cached_property
+    def row_edges(self) -> Ints:
+        return owners_of(self.row_starts)
+
+    @cached_property
+    def edge_graphs(self) -> Ints:
+        return owners_of(self.starts)
+
+    @cached_property
+    def unknown(self) -> Bools:
+        """The edges that the analyser does not know. Their rows say nothing."""
+        return np.logical_or.reduceat(self.tag.map(UNKNOWN.__eq__, np.bool_), self.row_starts[:-1])
+
+    @cached_property
+    def crossings(self) -> Ints:
+        """How many edges lead from each node, or an earlier one, to a later node."""
+        count = self.node_count
+        return np.cumsum(np.bincount(self.tails, minlength=count) - np.bincount(self.heads, minlength=count))
+
+    @property
+    def ambiguous(self) -> Bools:
+        """The edges that some path avoids."""
+        return self.crossings[self.tails] > 1
+
+    @cached_property
+    def fans(self) -> Ints:
+        """How many edges share each edge's tail, or its head if that is more."""
+        return np.maximum(np.bincount(self.tails)[self.tails], np.bincount(self.heads)[self.heads])
+
+    def cut(self, starts: Ints) -> Self:
+        """With graphs that start at these edges. Every path must visit the nodes that are cut."""
+        shift = owners_of(starts) - self.edge_graphs
+        return replace(self, starts=starts, tails=self.tails + shift, heads=self.heads + shift)
+
+    def select(self, edges: Ints) -> Self:
+        """Some edges, in order, which must leave each graph a path or nothing."""
+        rows = run_places(self.row_starts, edges)
+        nodes = np.unique(np.concatenate([self.tails[edges], self.heads[edges]]), return_inverse=True)[1]
+        return type(self)(
+            offsets_of(np.unique(self.edge_graphs[edges], return_counts=True)[1]),
+            nodes[: len(edges)],
+            nodes[len(edges) :],
+            self.form.select(edges),
+            self.spacing[edges],
+            offsets_of(self.row_starts[edges + 1] - self.row_starts[edges]),
+            *(column.select(rows) for column in (self.lemma, self.tag, self.commonness, self.qualifiers)),
+        )
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """Edge e of a lattice has the readings reading_starts[e]:reading_starts[e + 1], each with its own tag.
+
+    An edge that a baseline ruled out has none.
+    """
+
+    reading_starts: Ints
+    tag: Column
+    # Without homonym marks; guessed, for an unknown edge.
+    lemma: Column
+    probabilities: Floats
+    # The best path's readings, and which of them end a sentence.
+    path: Ints
+    ends_sentence: Bools
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        offsets = offsets_of([len(part.probabilities) for part in parts])
+        return cls(
+            offsets_of(np.concatenate([np.diff(part.reading_starts) for part in parts])),
+            Column.concatenate([part.tag for part in parts]),
+            Column.concatenate([part.lemma for part in parts]),
+            np.concatenate([part.probabilities for part in parts]),
+            np.concatenate([part.path + offset for part, offset in zip(parts, offsets, strict=False)]),
+            np.concatenate([part.ends_sentence for part in parts]),
+        )
+
+    @cached_property
+    def reading_edges(self) -> Ints:
+        return owners_of(self.reading_starts)
+
+    @property
+    def path_edges(self) -> Ints:
+        return self.reading_edges[self.path]
+
+    @property
+    def sentence_starts(self) -> Ints:
+        """As places in `path`."""
+        return np.append(0, np.flatnonzero(self.ends_sentence) + 1)
+
+
+def owners_of(starts: Ints) -> Ints:
+    """Which run each place belongs to."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def firsts_of_runs(*keys: Ints) -> Bools:
+    """Which places differ from the one before in any key."""
+    first = np.ones(len(keys[0]), np.bool_)
+    first[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    return first
+
+
+def starts_of_runs(*keys: Ints) -> Ints:
+    return np.append(np.flatnonzero(firsts_of_runs(*keys)), len(keys[0]))

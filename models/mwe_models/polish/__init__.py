@@ -1,0 +1,1 @@
+"""Segmentation, tagging and lemmas over the graphs of a morphological analyser."""

@@ -1,0 +1,179 @@
+"""What the features see of an edge, and of the edges around it.
+
+At a fork, "the previous word" is the shortest edge that ends where this one starts, and likewise the next.
+"""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from mwe_models.corpus.lattice import SPACING_UNKNOWN, Lattice
+from mwe_models.crf.hashing import ABSENT, hash_strings
+from mwe_models.jit import Bools, Ints, Keys
+from mwe_models.polish import parts
+from mwe_models.vocabulary import composed, fold
+
+# What is seen where there is no edge. That is an observation too.
+_NOTHING = np.uint64(0x5EED)
+_REPEAT = re.compile(r"(.)\1+")
+_SHAPES = {"Lu": "X", "Ll": "x", "Lo": "x", "Lt": "X", "Lm": "x", "Nd": "9", "Mn": "", "Cf": ""}
+
+# A role is the nearest edge of one class, in one direction, within some steps and short of any barrier.
+_SEARCHES: dict[str, tuple[str, str, int, tuple[str, ...]]] = {
+    "preposition": ("preposition", "-1", 6, ("verb", "mark")),
+    "verb": ("verb", "-1", 12, ("stop",)),
+    "next_verb": ("verb", "+1", 8, ("mark",)),
+    "noun": ("noun", "-1", 8, ("stop",)),
+    "next_noun": ("noun", "+1", 5, ("verb", "mark", "preposition")),
+    "subject": ("subject", "-1", 20, ()),
+}
+
+
+class _Shapes(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        return self.setdefault(
+            code, _SHAPES.get(unicodedata.category(chr(code)), chr(code) if code < 128 else "?")
+        )
+
+
+_shapes = _Shapes()
+
+
+def shape_of(form: str) -> str:
+    """`Xx` for *Kraków*, `X-x` for *PRL-u*, `9,9` for *12,5*."""
+    form = composed(form)
+    if form.isalpha() and form.islower():
+        return "x"
+    return (
+        "Xx"
+        if form.isalpha() and len(form) > 1 and form.istitle()
+        else _REPEAT.sub(r"\1\1", form.translate(_shapes))[:8]
+    )
+
+
+class Context:
+    """Finds atoms such as `suffix2`, `+1.form` or `verb.lemma` for every edge at once."""
+
+    def __init__(
+        self, attributes: dict[str, Keys], before: Ints, after: Ints, classes: Mapping[str, Bools]
+    ) -> None:
+        self.attributes, self._classes = attributes, classes
+        self._places = {"": np.arange(len(before)), "-1": before, "+1": after}
+
+    @classmethod
+    def of(cls, lattice: Lattice, row_parts: Keys) -> Self:
+        """With what the lattice says by itself."""
+        ids, forms = lattice.form.ids, [fold(form) for form in lattice.form.values]
+        unknown, firsts = lattice.unknown, lattice.row_starts[:-1]
+
+        def set_of(part: int) -> Keys:
+            # Four bits for each value, so that the union of a set's members seldom equals another set's.
+            mixed = row_parts[:, part] * np.uint64(0x9E3779B97F4A7C15)
+            bits = np.bitwise_or.reduce(
+                [np.uint64(1) << (mixed >> np.uint64(shift) & np.uint64(63)) for shift in (58, 52, 46, 40)]
+            )
+            return np.where(unknown, _NOTHING + np.uint64(1), np.bitwise_or.reduceat(bits, firsts))
+
+        tags = np.unique(lattice.row_edges * len(lattice.tag.values) + lattice.tag.ids, return_index=True)[1]
+        tag_class = np.zeros(lattice.edge_count, np.uint64)
+        np.add.at(tag_class, lattice.row_edges[tags], row_parts[tags, parts.TAG])
+        attributes = {
+            "form": hash_strings(forms)[ids],
+            "shape": hash_strings(map(shape_of, lattice.form.values))[ids],
+            "prefix2": hash_strings(form[:2] for form in forms)[ids],
+            **{f"suffix{n}": hash_strings(form[-n:] for form in forms)[ids] for n in (1, 2, 3, 4)},
+            "class": np.where(unknown, _NOTHING + np.uint64(1), tag_class),
+            "cases": set_of(parts.CASE),
+            "spacing": np.where(lattice.spacing == SPACING_UNKNOWN, 0, lattice.spacing).astype(np.uint64),
+            "exists": np.ones(lattice.edge_count, np.uint64),
+        }
+        lengths = np.array([len(form) for form in forms], np.int64)[ids]
+        shortest_last = np.argsort(lengths, kind="stable")[::-1]
+        into, out_of = np.full((2, lattice.node_count), -1)
+        into[lattice.heads[shortest_last]] = out_of[lattice.tails[shortest_last]] = shortest_last
+        is_mark = lattice.form.map(lambda form: not any(map(str.isalnum, form)), np.bool_)
+        classes = {"mark": is_mark, "stop": lattice.form.map(".?!;:".__contains__, np.bool_)}
+        return cls(attributes, into[lattice.tails], out_of[lattice.heads], classes).with_unknown(unknown)
+
+    def with_unknown(self, unknown: Bools) -> Self:
+        """As if the analyser did not know these edges."""
+        attributes = self.attributes | {
+            "known": np.uint64(2) - unknown,
+            "unknown": unknown.astype(np.uint64),
+            "known_form": np.where(unknown, ABSENT, self.attributes["form"]),
+            "class": np.where(unknown, _NOTHING + np.uint64(1), self.attributes["class"]),
+        }
+        return type(self)(attributes, self._places["-1"], self._places["+1"], self._classes)
+
+    def with_readings(self, reading_parts: Keys, word_classes: Mapping[str, Sequence[str]]) -> Self:
+        """With a reading for each edge: the guesser's likeliest, or the one chosen."""
+        names = {
+            "tag": parts.TAG,
+            "pos": parts.POS,
+            "t0": parts.T0,
+            "t1": parts.T1,
+            "lemma": parts.LEMMA,
+            "kind": parts.KIND,
+        }
+        attributes = self.attributes | {
+            name: np.maximum(reading_parts[:, part], 1) for name, part in names.items()
+        }
+        classes = dict(self._classes)
+        for name, members in word_classes.items():
+            # A member is a part of speech, or one with its first tier.
+            keys = hash_strings(members)
+            classes[name] = np.isin(attributes["pos"], keys) | np.isin(attributes["t0"], keys)
+        return type(self)(attributes, self._places["-1"], self._places["+1"], classes)
+
+    def along(self, path: Ints, graphs: Ints) -> Self:
+        """Of the edges of one path alone. `graphs` says which graph each is in."""
+        here, joined = np.arange(len(path)), graphs[1:] == graphs[:-1]
+        return type(self)(
+            {name: keys[path] for name, keys in self.attributes.items()},
+            np.where(np.append(False, joined), here - 1, -1),
+            np.where(np.append(joined, False), here + 1, -1),
+            {name: members[path] for name, members in self._classes.items()},
+        )
+
+    def atoms(self, names: Sequence[str]) -> Keys:
+        here = self._places[""]
+        atoms = np.empty((len(names), len(here)), np.uint64)
+        for row, name in zip(atoms, names, strict=True):
+            role, _, attribute = name.rpartition(".")
+            place = self.place(role)
+            values = (
+                np.minimum(np.abs(place - here), 5).astype(np.uint64)
+                if attribute == "distance"
+                else self.attributes[attribute][place]
+            )
+            row[:] = np.where(place < 0, _NOTHING, values) if role else values
+        return atoms
+
+    def place(self, role: str) -> Ints:
+        """The edge that has this role for each edge, or -1. `verb.-1` is the edge before the verb."""
+        if role not in self._places:
+            first, _, rest = role.partition(".")
+            if rest:
+                self._places[role] = np.append(self.place(rest), -1)[self.place(first)]
+            elif role in _SEARCHES:
+                self._places[role] = self._search(*_SEARCHES[role])
+            else:
+                self._places[role] = self.place(f"{role[0]}{abs(int(role)) - 1}.{role[0]}1")
+        return self._places[role]
+
+    def _search(self, wanted: str, direction: str, reach: int, barriers: tuple[str, ...]) -> Ints:
+        # The last place of each array is what -1 reads.
+        found = np.append(self._classes[wanted], True)
+        step = np.append(self._places[direction], -1)
+        blocked = np.append(
+            np.any([self._classes[name] for name in barriers] or [~found[:-1] & False], axis=0), False
+        )
+        onward = np.where(found, np.arange(len(found)), np.where(blocked, -1, step))
+        onward[-1] = -1
+        place = step[:-1]
+        for _ in range(reach - 1):
+            place = onward[place]
+        return np.where(found[place], place, -1)

@@ -1,0 +1,87 @@
+"""Polish corpora on disk, read whole for training and scoring."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from mwe_models.corpus.dag_format import DagFile, read_dag
+from mwe_models.corpus.files import Texts, errors_in, extension
+from mwe_models.corpus.reader import read_tables
+from mwe_models.corpus.table import Format, Table
+from mwe_models.corpus.tagset import Tagset
+from mwe_models.errors import InputError
+from mwe_models.polish.analysis import analyse_table
+from mwe_models.polish.gold import Gold, gold_of_conllu, gold_of_dag, learn_supplement
+from mwe_models.polish.morfeusz import Analyser, Supplement
+from mwe_models.polish.parts import clean_lemma
+from mwe_models.polish.tagger import DagCrfTagger, Options, Probabilities
+from mwe_models.scoring import segments
+from mwe_models.scoring.parseme import Score
+
+
+class MorphFormat(StrEnum):
+    DAG = "dag"
+    CONLLU = "conllu"
+
+
+class Source(NamedTuple):
+    path: Path
+    content: DagFile | list[Table]
+
+    def document(self, *, by_weight: bool = False) -> segments.Document:
+        if isinstance(self.content, DagFile):
+            return segments.of_dag(self.content, clean_lemma, str(self.path), by_weight=by_weight)
+        return segments.of_table(self.content, str(self.path))
+
+
+def is_dag(path: Path) -> bool:
+    return extension(path) == MorphFormat.DAG
+
+
+def read_source(path: Path, texts: Texts, tagset: Tagset | None, file_format: str | None = None) -> Source:
+    with errors_in(path):
+        if file_format == MorphFormat.DAG or (file_format is None and is_dag(path)):
+            return Source(path, read_dag(texts.read(path), tagset))
+        return Source(path, read_tables(texts.read(path), Format.CONLLU))
+
+
+def read_tagset(path: Path) -> Tagset:
+    with errors_in(path):
+        return Tagset.parse(Texts().read(path).decode())
+
+
+class TrainingData(NamedTuple):
+    golds: list[Gold]
+    supplement: Supplement
+    # How many graphs were left out, because their weights are no gold path.
+    dropped: int
+
+
+def training_data(sources: Sequence[Source], tagset: Tagset, dictionary: str | None) -> TrainingData:
+    def analysed(supplement: Supplement) -> list[Gold]:
+        golds, analyser = [], None
+        for path, content in sources:
+            for table in () if isinstance(content, DagFile) else content:
+                analyser = analyser or Analyser(dictionary, tagset, supplement)
+                with errors_in(path):
+                    golds.append(gold_of_conllu(table, tagset, analyser))
+        return golds
+
+    supplement = learn_supplement(analysed({}))
+    graphs = [gold_of_dag(content) for _, content in sources if isinstance(content, DagFile)]
+    return TrainingData(
+        analysed(supplement) + [gold for gold, _ in graphs], supplement, sum(count for _, count in graphs)
+    )
+
+
+def score_on(tagger: DagCrfTagger, source: Source) -> dict[str, Score]:
+    """A DAG file's graphs are tagged as they are; of CoNLL-U, the words and sentences are given."""
+    if isinstance(source.content, DagFile):
+        lattice = source.content.lattice
+    elif len(source.content) == 1:
+        lattice = analyse_table(source.content[0], tagger.analyser)
+    else:
+        raise InputError("a dev file must keep to one set of columns", file=str(source.path))
+    options = Options(Probabilities.NONE, split_sentences=isinstance(source.content, DagFile))
+    return segments.report(source.document(), segments.of_tagging(lattice, tagger.tag(lattice, options)))

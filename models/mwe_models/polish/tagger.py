@@ -1,0 +1,301 @@
+"""The `dag-crf` kind of model. Four hashed linear models run in turn on a lattice:
+
+1. `lemmas` picks a lemma for each tag of each edge, which makes the edge's readings.
+2. `guesser` ranks each edge's readings alone. For an unknown edge, those are all the open tags.
+3. `crf` picks the path and its readings, which settles words and tags together.
+4. `ends` marks the sentence ends on that path.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from mwe_models.corpus.batch import Column, offsets_of
+from mwe_models.corpus.lattice import Lattice, Tagging, firsts_of_runs, owners_of, starts_of_runs
+from mwe_models.corpus.tagset import Tagset
+from mwe_models.crf import graphs, hashed
+from mwe_models.crf.hashed import Choices
+from mwe_models.errors import InputError
+from mwe_models.jit import Bools, Floats, Ints, Keys
+from mwe_models.polish import baselines, templates
+from mwe_models.polish.baselines import Frequencies, Strategy
+from mwe_models.polish.context import Context
+from mwe_models.polish.lemmas import Rules, guess_lemma
+from mwe_models.polish.morfeusz import Analyser, Supplement
+from mwe_models.polish.parts import PARTS, TAG, TagParts, clean_lemma
+from mwe_models.polish.sentence_ends import settle_ends
+from mwe_models.polish.windows import cut_windows
+from mwe_models.store import Arrays, ModelFolder
+
+STAGES = LEMMAS, GUESSER, CRF, ENDS = "lemmas", "guesser", "crf", "ends"
+LEXICON = "lexicon"
+
+# The CRF weighs at most this many readings of an edge, and twice as many of all that meet at a node.
+_MOST_READINGS = 20
+_BLOCK_EDGES = 4096
+
+
+class Design(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    tagset: Tagset
+    tiers: tuple[list[str], list[str]]
+    # The parts of speech that features look for around an edge, by role.
+    word_classes: dict[str, list[str]]
+    dictionary: str | None
+    guesses: int
+    # The weight of the guesser's log probability in the CRF's score, on unknown and on known edges.
+    trust_in_guesses: float = 0.5
+    trust_in_ranking: float = 0.15
+    open_tags: list[str]
+    templates: dict[str, list[str]]
+
+
+class Lexicon(BaseModel):
+    supplement: Supplement = {}
+    lemma_rules: Rules = {}
+    frequencies: Frequencies = {}
+
+
+class Probabilities(StrEnum):
+    NONE = "none"
+    MARGINALS = "marginals"
+    MAX_PROBS = "maxprobs"
+    GUESSED = "guessedmarginals"
+
+
+@dataclass(frozen=True)
+class Options:
+    probabilities: Probabilities = Probabilities.MARGINALS
+    strategy: Strategy = Strategy.CRF
+    # These two default to the model's.
+    guesses: int | None = None
+    frequencies: Frequencies | None = None
+    smoothing: float = 1.0
+    never_guess: Collection[str] = ()
+    # Otherwise each graph is one sentence.
+    split_sentences: bool = True
+
+
+class Readings(NamedTuple):
+    """Edge e has the readings starts[e]:starts[e + 1]. Each is a row of a `Prepared` lattice's tables."""
+
+    starts: Ints
+    rows: Ints
+
+
+class Prepared(NamedTuple):
+    """A lattice with tables whose rows are: the start, the open tags, and from `first_row` its own rows."""
+
+    lattice: Lattice
+    context: Context
+    parts: Keys
+    grammar: Ints
+    tags: Column
+    first_row: int
+
+
+class DagCrfTagger:
+    KIND: ClassVar = "dag-crf"
+
+    def __init__(self, design: Design, lexicon: Lexicon, weights: dict[str, Floats]) -> None:
+        self.design, self.lexicon, self.weights = design, lexicon, weights
+        self.tagset = design.tagset
+        self._tag_parts = TagParts(design.tagset, design.tiers)
+        self._fixed_tags = Column.of(["<start>", *design.open_tags])
+        self._fixed_rows = self._tag_parts.of_tags(self._fixed_tags.values)
+        self._observers = {stage: templates.Observer(design.templates[stage]) for stage in STAGES}
+        self._pairs = templates.transitions(design.templates["pairs"], 2)
+        self._triples = templates.transitions(design.templates["triples"], 3)
+
+    @classmethod
+    def load(cls, folder: ModelFolder) -> Self:
+        weights = {}
+        for stage in STAGES:
+            arrays = folder.read(stage)
+            weights[stage] = arrays["steps"].ravel() * np.float32(arrays["step"][0])
+            if len(weights[stage]).bit_count() != 1:
+                raise ValueError(f"{stage} has a wrong number of weights")
+        lexicon = Lexicon.model_validate_json(folder.read(LEXICON)["json"].tobytes())
+        return cls(Design.model_validate(folder.manifest.settings["design"]), lexicon, weights)
+
+    def to_parts(self) -> dict[str, Arrays]:
+        """A byte a weight."""
+        parts: dict[str, Arrays] = {
+            LEXICON: {"json": np.frombuffer(self.lexicon.model_dump_json().encode(), np.uint8)}
+        }
+        for stage, weights in self.weights.items():
+            step = max(float(np.abs(weights).max()), 1e-6) / 127
+            parts[stage] = {"steps": np.rint(weights / step).astype(np.int8), "step": np.array([step])}
+        return parts
+
+    @cached_property
+    def analyser(self) -> Analyser:
+        return Analyser(self.design.dictionary, self.tagset, self.lexicon.supplement)
+
+    def tag(self, lattice: Lattice, options: Options = Options()) -> Tagging:
+        if not lattice.edge_count:
+            return Tagging(
+                np.zeros(1, np.int64),
+                Column.of([]),
+                Column.of([]),
+                np.zeros(0),
+                np.zeros(0, np.int64),
+                np.zeros(0, np.bool_),
+            )
+        if options.strategy != Strategy.CRF:
+            frequencies = self.lexicon.frequencies if options.frequencies is None else options.frequencies
+            path = baselines.baseline_path(lattice, options.strategy, frequencies, options.smoothing)
+            tagging = self.tag(lattice.select(path), replace(options, strategy=Strategy.CRF))
+            counts = np.zeros(lattice.edge_count, np.int64)
+            counts[path] = np.diff(tagging.reading_starts)
+            return replace(tagging, reading_starts=offsets_of(counts))
+
+        windows = self.in_windows(lattice, options)
+        blocks = np.split(np.arange(lattice.edge_count), block_starts(windows, _BLOCK_EDGES))
+        tagging = Tagging.concatenate([self._tag_block(windows.select(edges), options) for edges in blocks])
+        path = tagging.path_edges
+        ends = np.roll(firsts_of_runs(lattice.edge_graphs[path]), -1)
+        if options.split_sentences:
+            ends |= settle_ends(lattice, windows, path, tagging.ends_sentence)
+        return replace(tagging, ends_sentence=ends)
+
+    def in_windows(self, lattice: Lattice, options: Options) -> Lattice:
+        counts = np.where(lattice.unknown, len(self.design.open_tags), np.diff(lattice.row_starts))
+        return lattice.cut(cut_windows(lattice, np.minimum(counts, self._most_readings(lattice, options))))
+
+    def _tag_block(self, lattice: Lattice, options: Options) -> Tagging:
+        prepared = self.prepare(lattice)
+        readings, guessed = self.likely_readings(prepared, options)
+        wanted = {
+            Probabilities.NONE: graphs.NO_PROBABILITIES,
+            Probabilities.MAX_PROBS: graphs.BEST_PATH_RATIOS,
+        }
+        chosen, probabilities = graphs.decode(
+            self.graphs(prepared, readings, guessed),
+            self.weights[CRF],
+            wanted.get(options.probabilities, graphs.MARGINALS),
+        )
+        edges = owners_of(readings.starts)
+        if options.probabilities == Probabilities.GUESSED:
+            # The guesser sees one edge at a time, so the edge's own probability is the CRF's.
+            probabilities = guessed * (np.bincount(edges, probabilities) / np.bincount(edges, guessed))[edges]
+        path = np.flatnonzero(chosen)
+        ends = hashed.probabilities(self.sentence_end_choices(prepared, readings, path), self.weights[ENDS])
+
+        tags, own_rows = (
+            prepared.tags.select(readings.rows),
+            np.maximum(readings.rows - prepared.first_row, 0),
+        )
+        is_guess = readings.rows < prepared.first_row
+        lemmas = lattice.lemma.select(own_rows)
+        ids, values = lemmas.ids.copy(), [clean_lemma(lemma) for lemma in lemmas.values]
+        for reading in np.flatnonzero(is_guess).tolist():
+            ids[reading] = len(values)
+            values.append(guess_lemma(self.lexicon.lemma_rules, lattice.form[edges[reading]], tags[reading]))
+        return Tagging(readings.starts, tags, Column(ids, values), probabilities, path, ends[1::2] > 0.5)
+
+    def prepare(self, lattice: Lattice) -> Prepared:
+        own = self._tag_parts.of_rows(lattice)
+        parts, grammar = (
+            np.concatenate([self._fixed_rows[0], own[0]]),
+            np.concatenate([self._fixed_rows[1], own[1]]),
+        )
+        tags = Column.concatenate([self._fixed_tags, lattice.tag])
+        return Prepared(lattice, Context.of(lattice, own[0]), parts, grammar, tags, len(self._fixed_tags.ids))
+
+    def lemma_choices(self, prepared: Prepared) -> tuple[Choices, Ints]:
+        """An item for each tag of each known edge, with its rows as candidates; and each item's edge."""
+        lattice = prepared.lattice
+        rows = np.flatnonzero(~lattice.unknown[lattice.row_edges])
+        rows = rows[np.lexsort((prepared.parts[prepared.first_row + rows, TAG], lattice.row_edges[rows]))]
+        starts = starts_of_runs(lattice.row_edges[rows], lattice.tag.ids[rows])
+        edges = lattice.row_edges[rows[starts[:-1]]]
+        choices = self._choices(
+            LEMMAS, prepared.context, Readings(starts, prepared.first_row + rows), prepared.parts
+        )
+        return choices._replace(observations=choices.observations[edges]), edges
+
+    def guesser_choices(
+        self, prepared: Prepared, unknown: Bools, never_guess: Collection[str] = ()
+    ) -> Choices:
+        """Every reading of each edge, with the edges `unknown` taken to be so."""
+        lemmas, edges = self.lemma_choices(prepared)
+        rows = lemmas.rows[
+            _ranked(hashed.probabilities(lemmas, self.weights[LEMMAS]), lemmas.starts)[lemmas.starts[:-1]]
+        ]
+        open_rows = [row for row, tag in enumerate(self.design.open_tags, 1) if tag not in never_guess]
+        if not open_rows:
+            raise InputError("the blacklist leaves no tag to guess")
+        counts = np.where(unknown, len(open_rows), np.bincount(edges, minlength=len(unknown)))
+        all_rows, is_guess = np.empty(counts.sum(), np.int64), np.repeat(unknown, counts)
+        all_rows[is_guess], all_rows[~is_guess] = np.tile(open_rows, unknown.sum()), rows[~unknown[edges]]
+        context = prepared.context.with_unknown(unknown)
+        return self._choices(GUESSER, context, Readings(offsets_of(counts), all_rows), prepared.parts)
+
+    def likely_readings(self, prepared: Prepared, options: Options) -> tuple[Readings, Floats]:
+        """The guesser's best for each edge, the likeliest first, and their probabilities."""
+        choices = self.guesser_choices(prepared, prepared.lattice.unknown, options.never_guess)
+        probabilities = hashed.probabilities(choices, self.weights[GUESSER])
+        counts = np.minimum(np.diff(choices.starts), self._most_readings(prepared.lattice, options))
+        starts = offsets_of(counts)
+        places = np.repeat(choices.starts[:-1] - starts[:-1], counts) + np.arange(starts[-1])
+        kept = _ranked(probabilities, choices.starts)[places]
+        return Readings(starts, choices.rows[kept]), probabilities[kept]
+
+    def graphs(self, prepared: Prepared, readings: Readings, guessed: Floats | None = None) -> graphs.Graphs:
+        """Training leaves out the guesser's probabilities, which are too good on its own data."""
+        lattice, likeliest = prepared.lattice, prepared.parts[readings.rows[readings.starts[:-1]]]
+        context = prepared.context.with_readings(likeliest, self.design.word_classes)
+        choices = self._choices(CRF, context, readings, prepared.parts)
+        counts, design = np.diff(readings.starts), self.design
+        priors = np.zeros(len(readings.rows))
+        if guessed is not None:
+            # Relative to each edge's likeliest, so that the choice between paths is the CRF's alone.
+            ratios = np.maximum(guessed / guessed[readings.starts[:-1]].repeat(counts), 1e-9)
+            trust = np.where(lattice.unknown, design.trust_in_guesses, design.trust_in_ranking)
+            priors = trust.repeat(counts) * np.log(ratios)
+        return graphs.Graphs(
+            lattice.starts,
+            lattice.tails,
+            lattice.heads,
+            choices,
+            prepared.grammar,
+            priors,
+            self._pairs,
+            self._triples,
+        )
+
+    def sentence_end_choices(self, prepared: Prepared, readings: Readings, path: Ints) -> Choices:
+        """Two candidates for each reading of the path: no, and yes."""
+        edges = owners_of(readings.starts)[path]
+        context = prepared.context.along(edges, prepared.lattice.edge_graphs[edges])
+        context = context.with_readings(prepared.parts[readings.rows[path]], self.design.word_classes)
+        answers = Readings(np.arange(len(path) + 1) * 2, np.tile([0, 1], len(path)))
+        return self._choices(
+            ENDS, context, answers, np.array([[0], [1]], np.uint64).repeat(len(PARTS), axis=1)
+        )
+
+    def _choices(self, stage: str, context: Context, candidates: Readings, parts: Keys) -> Choices:
+        observer = self._observers[stage]
+        return Choices(observer.observe(context), observer.parts, *candidates, parts)
+
+    def _most_readings(self, lattice: Lattice, options: Options) -> Ints:
+        most = np.where(lattice.unknown, options.guesses or self.design.guesses, _MOST_READINGS)
+        return np.where(lattice.fans > 2, np.clip(2 * _MOST_READINGS // lattice.fans, 1, most), most)
+
+
+def block_starts(lattice: Lattice, size: int) -> Ints:
+    """Where to split the edges for whole graphs, about `size` edges at a time."""
+    starts = lattice.starts[:-1]
+    return starts[firsts_of_runs(starts // size)][1:]
+
+
+def _ranked(probabilities: Floats, starts: Ints) -> Ints:
+    """The places of each run, with the most probable first."""
+    return np.lexsort((-probabilities, owners_of(starts)))

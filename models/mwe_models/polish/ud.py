@@ -1,0 +1,189 @@
+"""Morfeusz's tags as the UPOS and FEATS of Universal Dependencies, after the Polish PDB treebank.
+
+A part of speech of another tagset is X, with the features of those of its values that are known here.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+
+def _table(text: str) -> dict[str, str]:
+    """From lines of "value: key key …"."""
+    lines = (line.strip().split(": ") for line in text.strip().split("\n"))
+    return {key.replace("_", " "): value for value, keys in lines for key in keys.split()}
+
+
+_UPOS = _table("""
+    NOUN: subst depr ger brev
+    ADJ: adj adja adjc adjp pact ppas pacta
+    VERB: fin praet inf impt imps bedzie pcon pant pred winien
+    AUX: aglt
+    PRON: ppron12 ppron3 siebie
+    NUM: num numcomp dig
+    ADV: adv
+    ADP: prep
+    CCONJ: conj
+    SCONJ: comp
+    PART: part qub
+    INTJ: interj
+    PUNCT: interp
+    SYM: sym
+""")
+_POS_FEATURES = _table("""
+    Mood=Ind|Tense=Pres|VerbForm=Fin|Voice=Act: fin
+    Mood=Ind|Tense=Past|VerbForm=Fin|Voice=Act: praet
+    Mood=Ind|Tense=Fut|VerbForm=Fin: bedzie
+    Mood=Imp|VerbForm=Fin|Voice=Act: impt
+    Mood=Ind|Person=0|Tense=Past|VerbForm=Fin|Voice=Act: imps
+    VerbForm=Inf|Voice=Act: inf
+    Tense=Pres|VerbForm=Conv|Voice=Act: pcon
+    Tense=Past|VerbForm=Conv|Voice=Act: pant
+    VerbForm=Part|Voice=Act: pact
+    VerbForm=Part|Voice=Pass: ppas
+    VerbForm=Vnoun: ger
+    Mood=Ind|Tense=Pres|VerbForm=Fin|VerbType=Mod|Voice=Act: winien
+    Mood=Ind|Tense=Pres|VerbForm=Fin|VerbType=Quasi: pred
+    PronType=Prs: ppron12 ppron3
+    PronType=Prs|Reflex=Yes: siebie
+    AdpType=Prep: prep
+    Abbr=Yes: brev
+    Hyph=Yes: adja
+    Variant=Short: adjc
+    PrepCase=Pre: adjp
+    NumForm=Word: num numcomp
+    NumForm=Digit|NumType=Card: dig
+    NumForm=Roman|NumType=Ord: romandig
+    Foreign=Yes: xxx
+""")
+_VALUE_FEATURES = _table("""
+    Number=Sing: sg
+    Number=Plur: pl
+    Number=Ptan: pt
+    Animacy=Hum|Gender=Masc: m1
+    Animacy=Nhum|Gender=Masc: m2
+    Animacy=Inan|Gender=Masc: m3
+    Gender=Fem: f
+    Gender=Neut: n n1 n2
+    Person=1: pri
+    Person=2: sec
+    Person=3: ter
+    Degree=Pos: pos
+    Degree=Cmp: com
+    Degree=Sup: sup
+    Aspect=Imp: imperf
+    Aspect=Perf: perf
+    Polarity=Pos: aff
+    Polarity=Neg: neg
+    Variant=Long: akc wok
+    Variant=Short: nakc nwok
+    PrepCase=Npr: npraep
+    PrepCase=Pre: praep
+    Case=Ins: inst
+""") | {case: f"Case={case.title()}" for case in ("nom", "gen", "dat", "acc", "loc", "voc")}
+
+# Words whose class in UD is not that of their tag, by part of speech and lemma.
+_BY_LEMMA = {
+    "adj": _table("""
+        DET PronType=Dem: ten tamten taki ów tenże takiż takowy
+        DET PronType=Int,Rel: który jaki czyj któryż jakiż
+        DET PronType=Ind: jakiś któryś czyjś niektóry pewien niejaki niejeden jakikolwiek którykolwiek
+        DET PronType=Tot: każdy wszystek wszelki wszelaki
+        DET PronType=Neg: żaden niczyj
+        DET Number[psor]=Sing|Person=1|Poss=Yes|PronType=Prs: mój
+        DET Number[psor]=Sing|Person=2|Poss=Yes|PronType=Prs: twój
+        DET Number[psor]=Plur|Person=1|Poss=Yes|PronType=Prs: nasz
+        DET Number[psor]=Plur|Person=2|Poss=Yes|PronType=Prs: wasz
+        DET Poss=Yes|PronType=Prs|Reflex=Yes: swój
+    """),
+    "num": _table("""
+        DET NumType=Card|PronType=Ind: kilka kilkanaście kilkadziesiąt kilkaset parę wiele niewiele dużo mało
+        DET NumType=Card|PronType=Ind: więcej mniej najwięcej sporo trochę nieco ileś paręnaście parędziesiąt
+        DET NumType=Card|PronType=Int,Rel: ile
+        DET NumType=Card|PronType=Dem: tyle
+    """),
+    "subst": _table("""
+        PRON PronType=Dem: to tamto
+        PRON PronType=Int,Rel: kto co któż cóż
+        PRON PronType=Ind: ktoś coś ktokolwiek cokolwiek
+        PRON PronType=Neg: nikt nic
+        PRON PronType=Tot: wszystko wszyscy
+    """),
+    "part": _table("""
+        PRON PronType=Prs|Reflex=Yes: się
+        AUX: by niech niechaj
+        PART Polarity=Neg: nie
+    """),
+    "pred": _table("AUX: to"),
+    "prep": _table("SCONJ ConjType=Comp: jako jak niż niczym"),
+    "conj": _table("SCONJ ConjType=Comp: jako jak niż niżeli aniżeli"),
+    "brev": _table("""
+        ADV: na_przykład między_innymi i_tak_dalej i_tym_podobne ewentualnie bardzo
+        ADJ: tak_zwany święty ubiegły były wyżej_wymieniony angielski urodzony
+        ADP: około według koło pod do_spraw pod_tytułem
+        PART: to_jest to_znaczy
+    """),
+}
+_PASSIVE_AUXILIARIES = ("zostać", "zostawać")
+_COPULAS = ("być", "bywać")
+_AFTER_AUXILIARY = ("ppas", "inf", "praet", "pred", "winien", "adjc")
+_AUXILIARY_REACH = 8
+
+
+def universal_tags(forms: Sequence[str], lemmas: Sequence[str], tags: Sequence[str]) -> list[tuple[str, str]]:
+    """UPOS and FEATS for each word of a sentence."""
+    result = []
+    for index, (form, lemma, tag) in enumerate(zip(forms, lemmas, tags, strict=True)):
+        upos, feats = _convert(lemma if tag != "interp" else form[:1], tag)
+        if upos == "VERB" and lemma in _PASSIVE_AUXILIARIES:
+            upos = "AUX" if any(other.startswith("ppas") for other in _outside_phrases(tags, index)) else upos
+        elif upos == "VERB" and lemma in _COPULAS:
+            upos = "AUX" if _is_auxiliary(lemmas, tags, index) else upos
+        result.append((upos, feats))
+    return result
+
+
+def _is_auxiliary(lemmas: Sequence[str], tags: Sequence[str], index: int) -> bool:
+    """*być* is a full verb where it says only that something exists, or where it is."""
+    others = [tag.split(":") for tag in _outside_phrases(tags, index)]
+    nouns = sum(pos in ("subst", "ger", "ppron12", "ppron3") and "nom" in values for pos, *values in others)
+    adjectives = sum(pos == "adj" and "nom" in values for pos, *values in others)
+    return (
+        nouns > 1
+        or adjectives > 0
+        or "to" in lemmas[max(index - 2, 0) : index + 2]
+        or any("inst" in values or pos in _AFTER_AUXILIARY for pos, *values in others)
+    )
+
+
+def _outside_phrases(tags: Sequence[str], index: int) -> Iterator[str]:
+    """The tags of the other words of a word's clause, but for those that a preposition governs."""
+    start = stop = index
+    while start > max(index - _AUXILIARY_REACH, 0) and tags[start - 1] != "interp":
+        start -= 1
+    while stop < min(index + _AUXILIARY_REACH, len(tags) - 1) and tags[stop + 1] != "interp":
+        stop += 1
+    governed = None
+    for place in range(start, stop + 1):
+        pos, *values = tags[place].split(":")
+        if pos == "prep" or place == index:
+            governed = values[0] if pos == "prep" and values else None
+        elif governed not in values:
+            yield tags[place]
+
+
+@lru_cache(2**16)
+def _convert(lemma: str, tag: str) -> tuple[str, str]:
+    pos, *values = tag.split(":")
+    upos, _, lexical = _BY_LEMMA.get(pos, {}).get(lemma, _UPOS.get(pos, "X")).partition(" ")
+    if upos == "NOUN" and pos != "ger" and lemma[:1].isupper():
+        upos = "PROPN"
+    elif pos == "romandig":
+        upos = "ADJ"
+
+    sources = [_POS_FEATURES.get(pos, ""), *(_VALUE_FEATURES.get(value, "") for value in values), lexical]
+    feats = dict(item.split("=") for source in sources if source for item in source.split("|"))
+    if pos == "fin" and "perf" in values:
+        feats["Tense"] = "Fut"
+    if upos == "DET":
+        feats = {name: value for name, value in feats.items() if name not in ("Degree", "NumForm")}
+    return upos, "|".join(f"{name}={feats[name]}" for name in sorted(feats, key=str.lower)) or "_"

@@ -1,0 +1,197 @@
+"""Requests to a model that segments, tags and lemmatises."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from mwe_models.corpus.batch import Limits, offsets_of
+from mwe_models.corpus.dag_format import DagFile, read_dag
+from mwe_models.corpus.dag_writer import write_dag
+from mwe_models.corpus.lattice import Lattice, Tagging
+from mwe_models.corpus.spacing import NO_SPACE
+from mwe_models.corpus.table import Table
+from mwe_models.jit import Ints
+from mwe_models.kinds import MorphTagger
+from mwe_models.polish import output
+from mwe_models.polish.analysis import analyse_table, analyse_text, analyse_words
+from mwe_models.polish.baselines import Strategy
+from mwe_models.polish.tagger import Options, Probabilities
+from mwe_server import records
+from mwe_server.errors import RequestError
+from mwe_server.records import DIGITS, Record
+from mwe_server.registry import Entry
+from mwe_server.results import Output, Result, Upload, Verb, media_type_of, to_json, to_json_lines
+from mwe_server.schemas import Sentence
+
+
+@dataclass(frozen=True)
+class Source:
+    """A lattice, and what its input needs back."""
+
+    lattice: Lattice
+    # The line of each graph, and the fields that place each edge in the input.
+    lines: Ints
+    places: dict[str, Ints]
+    split_sentences: bool
+    dag: DagFile | None = None
+    table: Table | None = None
+    # For words that were given, their own sentences.
+    given: Callable[[], list[Record]] | None = None
+
+    @classmethod
+    def of_text(cls, upload: Upload, tagger: MorphTagger, limits: Limits, *, by_line: bool) -> Self:
+        text = analyse_text(
+            upload.data.decode(), tagger.analyser, limits, by_line=by_line, first_line=upload.first_line
+        )
+        places = {"start": text.begins + upload.first_offset, "end": text.ends + upload.first_offset}
+        return cls(text.lattice, text.lines, places, not by_line)
+
+    @classmethod
+    def of_dag(cls, upload: Upload, tagger: MorphTagger, limits: Limits) -> Self:
+        dag = read_dag(upload.data, tagger.tagset, limits, first_line=upload.first_line)
+        places = {
+            "from_node": dag.tail_names.map(int, np.int64),
+            "to_node": dag.head_names.map(int, np.int64),
+        }
+        return cls(dag.lattice, dag.lines[dag.lattice.starts[:-1]], places, True, dag)
+
+    @classmethod
+    def of_table(cls, table: Table, tagger: MorphTagger) -> Self:
+        lattice = analyse_table(table, tagger.analyser)
+        return cls(
+            lattice,
+            table.sentence_line_numbers,
+            {},
+            False,
+            table=table,
+            given=lambda: records.table_records(table),
+        )
+
+    @classmethod
+    def of_sentences(cls, sentences: Sequence[Sentence], tagger: MorphTagger) -> Self:
+        words = [word for sentence in sentences for word in sentence.words]
+        glued = [False, *(NO_SPACE in (word.misc or "").split("|") for word in words)][:-1]
+        starts = offsets_of([len(sentence.words) for sentence in sentences])
+        lattice = analyse_words(starts, [word.form for word in words], glued, tagger.analyser)
+        return cls(lattice, starts[:-1], {}, False, given=lambda: records.request_records(sentences))
+
+
+def on_json(source: Source, model: Entry, verb: Verb, strategy: Strategy) -> Result:
+    result = Result(model, guessed=0)
+    tagging = _tag(
+        source,
+        model,
+        strategy,
+        Probabilities.NONE if verb == Verb.SEGMENT else Probabilities.MARGINALS,
+        result,
+    )
+    key = "graphs" if verb == Verb.MARGINALS else "sentences"
+    result.body = to_json({"model": model.name, key: _records(source, tagging, verb, lines=False)})
+    return result
+
+
+def on_file(
+    sources: list[Source], model: Entry, verb: Verb, strategy: Strategy, wanted: Output | None
+) -> Result:
+    wanted = wanted or (Output.DAG if sources[0].dag else Output.CONLLU)
+    if wanted not in (Output.DAG, Output.CONLLU, Output.JSONL):
+        raise RequestError(
+            "invalid_request", f"{model.name} finds no MWEs, and writes only conllu, dag or jsonl"
+        )
+    result, pieces = Result(model, media_type=media_type_of(wanted), guessed=0), []
+    for source in sources:
+        probabilities = Probabilities.NONE if wanted == Output.CONLLU else Probabilities.MARGINALS
+        lattice, tagging = source.lattice, _tag(source, model, strategy, probabilities, result)
+        if wanted == Output.DAG:
+            pieces.append(write_dag(lattice, tagging, source.dag))
+        elif wanted == Output.JSONL:
+            pieces.append(to_json_lines(_records(source, tagging, verb, lines=True)))
+        elif source.table:
+            pieces.append(output.rewrite_table(source.table, lattice, tagging))
+        else:
+            pieces.append(
+                output.write_conllu(lattice, tagging, source.lines, paragraphs=source.split_sentences)
+            )
+    result.body = b"".join(pieces)
+    return result
+
+
+def _tag(
+    source: Source, model: Entry, strategy: Strategy, probabilities: Probabilities, result: Result
+) -> Tagging:
+    options = Options(probabilities, strategy, split_sentences=source.split_sentences)
+    tagging = model.morph_tagger.tag(source.lattice, options)
+    result.sentences += int(tagging.ends_sentence.sum())
+    result.words += len(tagging.path)
+    result.guessed = (result.guessed or 0) + int(source.lattice.unknown[tagging.path_edges].sum())
+    return tagging
+
+
+def _records(source: Source, tagging: Tagging, verb: Verb, *, lines: bool) -> list[Record]:
+    lattice = source.lattice
+    columns = [values.tolist() for values in source.places.values()]
+    places = [dict(zip(source.places, place, strict=True)) for place in zip(*columns, strict=True)] or [
+        {}
+    ] * lattice.edge_count
+    if verb == Verb.MARGINALS:
+        found, graphs = _graphs(lattice, tagging, places), np.arange(len(source.lines))
+    else:
+        found = [
+            {
+                "words": [
+                    _word(position, word, places[word.edge], verb) for position, word in enumerate(words, 1)
+                ]
+            }
+            for words in output.sentences_of(lattice, tagging)
+        ]
+        graphs = lattice.edge_graphs[tagging.path_edges[tagging.sentence_starts[:-1]]]
+        if source.given:
+            return [
+                given | {"words": [old | new for old, new in zip(given["words"], ours["words"], strict=True)]}
+                for given, ours in zip(source.given(), found, strict=True)
+            ]
+    return (
+        [{"line": line} | record for line, record in zip(source.lines[graphs].tolist(), found, strict=True)]
+        if lines
+        else found
+    )
+
+
+def _word(position: int, word: output.Word, place: Record, verb: Verb) -> Record:
+    record = {"id": position, "form": word.form, **place}
+    if verb == Verb.SEGMENT:
+        return record
+    tags = {"lemma": word.lemma, "upos": word.upos, "xpos": word.xpos, "feats": word.feats}
+    return record | tags | {"guessed": word.guessed, "confidence": round(word.confidence, DIGITS)}
+
+
+def _graphs(lattice: Lattice, tagging: Tagging, places: list[Record]) -> list[Record]:
+    chosen, ends = set(tagging.path.tolist()), set(tagging.path_edges[tagging.ends_sentence].tolist())
+    probabilities = np.minimum(tagging.probabilities, 1).round(DIGITS).tolist()
+    readings = [
+        {"xpos": tag, "lemma": lemma, "probability": probability, "chosen": reading in chosen}
+        for reading, (tag, lemma, probability) in enumerate(
+            zip(tagging.tag.strings(), tagging.lemma.strings(), probabilities, strict=True)
+        )
+    ]
+    totals = (
+        np.minimum(np.bincount(tagging.reading_edges, tagging.probabilities, lattice.edge_count), 1)
+        .round(DIGITS)
+        .tolist()
+    )
+    unknown, spans = lattice.unknown.tolist(), pairwise(tagging.reading_starts.tolist())
+    edges = [
+        {
+            "form": form,
+            **places[edge],
+            "probability": totals[edge],
+            "guessed": unknown[edge],
+            "ends_sentence": edge in ends,
+            "readings": sorted(readings[start:stop], key=lambda reading: -reading["probability"]),
+        }
+        for edge, (form, (start, stop)) in enumerate(zip(lattice.form.strings(), spans, strict=True))
+    ]
+    return [{"edges": edges[start:stop]} for start, stop in pairwise(lattice.starts.tolist())]
