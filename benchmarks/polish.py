@@ -27,6 +27,7 @@ from mwe_models.scoring import segments
 from mwe_models.scoring.parseme import Score
 from mwe_models.store import BUNDLED, ModelFolder
 from speed import BIN, measure
+from tables import table
 
 
 def read(path: Path) -> str:
@@ -37,11 +38,6 @@ def read(path: Path) -> str:
 def raw_text(conllu: Path) -> str:
     marks = re.findall(r"^# (?:newpar.*|text = (.*))", read(conllu), re.MULTILINE)
     return "".join(f"{sentence} " if sentence else "\n\n" for sentence in marks)
-
-
-def table(*rows: list[str]) -> None:
-    lines = [f"| {' | '.join(row)} |" for row in rows]
-    print(lines[0], "|---" * len(rows[0]) + "|", *lines[1:], "", sep="\n", flush=True)
 
 
 def both(score: Score) -> str:

@@ -2,7 +2,7 @@
 
     python scripts/build_bundled_models.py CORPORA [NAME...]
 
-CORPORA has parseme/1.1/ and nkjp1m/. The test files give the cards' scores, and nothing else.
+CORPORA has parseme/ and nkjp1m/. The test files give the cards' scores, and nothing else.
 """
 
 import argparse
@@ -80,6 +80,20 @@ RECIPES = {
         " with the SGJP dictionary",
         "NKJP: CC BY, as the extracts give it. Morfeusz 2 and its dictionary: BSD.",
     ),
+    "bg-mumuls": Recipe(
+        "verbal MWEs in Bulgarian, by a neural tagger",
+        "MUMULS with a character CNN, self-attention and a CRF, in half precision. It finds {labels}, reads"
+        " only forms, and needs the extra [neural].",
+        "mumuls",
+        "parseme/1.0/BG",
+        "train.parsemetsv.xz",
+        [],
+        "CC-BY-4.0",
+        "The training file of the PARSEME 1.0 Bulgarian corpus, whose text is in the public domain.",
+        "PARSEME 1.0 Bulgarian: by Ivelina Stoyanova, Svetla Koeva, Svetlozara Leseva, Maria Todorova,"
+        " Tsvetana Dimitrova and Valentina Stefanova, on the Bulgarian National Corpus",
+        "CC BY 4.0.",
+    ),
 }
 SCORED_ON = {
     "tree-crf": {
@@ -87,6 +101,7 @@ SCORED_ON = {
         "dev": "MWEs, the held-out folds that tuned the threshold",
         "dev_without_trees": "The same folds, without trees",
     },
+    "mumuls": {"test": "MWEs, PARSEME 1.0 test", "dev": "MWEs, the part of train that was held out"},
     "dag-crf": {
         "test": "Whole tags, test with gold words",
         "test_lemmas": "Lemmas, test with gold words",

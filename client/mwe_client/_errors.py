@@ -44,4 +44,5 @@ ERRORS_BY_CODE: dict[str, type[ClientError]] = {
     "no_model_fits": ModelError,
     "ambiguous_model": ModelError,
     "damaged_model": ModelError,
+    "unavailable": ModelError,
 }

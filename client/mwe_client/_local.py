@@ -11,10 +11,13 @@ from mwe_client._errors import ServerError
 
 
 @contextmanager
-def local(*, models: FileName | None = None, model_folders: Iterable[FileName] = ()) -> Iterator[Client]:
+def local(
+    *, models: FileName | None = None, model_folders: Iterable[FileName] = (), device: str | None = None
+) -> Iterator[Client]:
     """Start a server on loopback and give a client of it. It ends when this process does, however that is.
 
     It has the bundled models, each sub-folder of `models`, and `model_folders`, all by their folder's name.
+    Neural models run on `device`: auto, cpu or cuda.
     """
     if find_spec("mwe_server") is None:
         raise ServerError(
@@ -24,6 +27,7 @@ def local(*, models: FileName | None = None, model_folders: Iterable[FileName] =
     # -P keeps Python files in the working folder from standing in for our modules.
     command = [sys.executable, "-P", "-m", "mwe_server", "--private", "--host=127.0.0.1", "--port=0"]
     command += [f"--models={models}"] if models else []
+    command += [f"--device={device}"] if device else []
     command += [f"--model-folder={folder}" for folder in model_folders]
     # In a session of its own, it does not get the terminal's Ctrl-C, which is the client's to handle.
     with subprocess.Popen(

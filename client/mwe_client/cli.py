@@ -50,6 +50,10 @@ Server = Annotated[
     str | None, typer.Option(envvar="MWE_SERVER", help="Its URL.", show_default="a private one")
 ]
 Models = Annotated[Path | None, typer.Option(help="A folder of models, for the private server.")]
+DeviceName = StrEnum("DeviceName", ["auto", "cpu", "cuda"])
+Device = Annotated[
+    DeviceName | None, typer.Option(help="Where the private server runs a neural model.", show_default="auto")
+]
 ChunkBytes = Annotated[int, typer.Option(min=1, help="About how much one request carries.")]
 
 
@@ -72,10 +76,11 @@ def tag(
     by_line: ByLine = False,
     server: Server = None,
     models: Models = None,
+    device: Device = None,
     chunk_bytes: ChunkBytes = CHUNK_BYTES,
 ) -> None:
     """Find the MWEs of each file; or with -m pl-morph, its Polish words, tags and lemmas."""
-    with _connected(server, models, model) as (client, name):
+    with _connected(server, models, model, device) as (client, name):
         finds_mwes = not (output and name) or all(
             each.task == "mwe" for each in client.models() if each.name == name
         )
@@ -127,10 +132,11 @@ def marginals(
     by_line: ByLine = False,
     server: Server = None,
     models: Models = None,
+    device: Device = None,
     chunk_bytes: ChunkBytes = CHUNK_BYTES,
 ) -> None:
     """Give the probabilities of words and candidate MWEs, or of segments and readings, as JSON lines."""
-    with _connected(server, models, model) as (client, name):
+    with _connected(server, models, model, device) as (client, name):
         targets = _targets(files, output, from_format, "jsonl", finds_mwes=True)
         options = FileOptions(
             model=name, from_format=from_format, encoding=encoding, by_line=by_line, chunk_bytes=chunk_bytes
@@ -193,13 +199,15 @@ def _targets(
 
 @contextmanager
 def _connected(
-    server: str | None, models: Path | None, model: str | None
+    server: str | None, models: Path | None, model: str | None, device: str | None = None
 ) -> Iterator[tuple[Client, str | None]]:
     """A client and the model's name. This is where errors become exit statuses."""
     # A folder of text that happens to be called `en` does not hide the model `en`.
     is_path = model is not None and (os.sep in model or "/" in model)
     if server and (is_path or models):
         raise typer.BadParameter("a remote server takes a model's name, never a folder")
+    if server and device:
+        raise typer.BadParameter("a remote server has its own --device")
     folder = (
         Path(model) if model and not server and (is_path or Path(model, "model.json").is_file()) else None
     )
@@ -211,7 +219,7 @@ def _connected(
         with (
             Client(server)
             if server
-            else local(models=models, model_folders=[folder] if folder else []) as client
+            else local(models=models, model_folders=[folder] if folder else [], device=device) as client
         ):
             yield client, folder.resolve().name if folder else model
         sys.stdout.flush()

@@ -4,6 +4,7 @@ TaggerError
     InputError          fix the input
         LimitError      ... or raise the limit
     ModelError          fix or replace the model folder
+    UnavailableError    install a package, or choose another device
 """
 
 
@@ -28,6 +29,10 @@ class LimitError(InputError):
 
 
 class ModelError(TaggerError):
+    pass
+
+
+class UnavailableError(TaggerError):
     pass
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from mwe_models.neural.settings import Device
 from mwe_server.settings import Settings
 
 app = typer.Typer(
@@ -27,7 +28,9 @@ def main(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = Settings.port,
     preload: Annotated[
         str | None,
-        typer.Option(help="The models to warm up at start, with commas between.", show_default="all"),
+        typer.Option(
+            help="The models to warm up at start, with commas between.", show_default="all but the neural"
+        ),
     ] = None,
     max_body_bytes: Annotated[int, typer.Option(min=1, help="In one request.")] = Settings.max_body_bytes,
     max_sentence_words: Annotated[
@@ -44,6 +47,9 @@ def main(
     morph_model: Annotated[
         str, typer.Option(help="The default for DAGs, segmenting and /parse.")
     ] = Settings.morph_model,
+    device: Annotated[
+        Device, typer.Option(help="For neural models. auto takes a GPU if there is one.")
+    ] = Settings.device,
     private: Annotated[bool, typer.Option(hidden=True, allow_from_autoenv=False)] = False,
 ) -> None:
     """Serve the bundled models, and your own, over HTTP."""
@@ -61,7 +67,7 @@ def main(
         max_node_edges,
         max_edge_readings,
     )
-    settings = Settings(host, port, models, model_folder or (), names, *limits, morph_model)
+    settings = Settings(host, port, models, model_folder or (), names, *limits, morph_model, device)
     try:
         serve(settings, private=private)
     except StartError as error:

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from mwe_models.errors import InputError, LimitError, ModelError, TaggerError
+from mwe_models.errors import InputError, LimitError, ModelError, TaggerError, UnavailableError
 from mwe_server.schemas import Error
 
 _STATUSES = {
@@ -21,6 +21,7 @@ _STATUSES = {
     "ambiguous_model": 422,
     "damaged_model": 500,
     "internal_error": 500,
+    "unavailable": 501,
 }
 
 
@@ -57,6 +58,8 @@ async def _reply(request: Request, error: Exception) -> JSONResponse:
             body = Error(code=code, message=error.message, line=error.line, part=error.file)
         case ModelError():
             body = Error(code="damaged_model", message=str(error))
+        case UnavailableError():
+            body = Error(code="unavailable", message=str(error))
         case _:
             body = Error(code="internal_error", message="the server failed; its log says why")
     return JSONResponse(body.model_dump(exclude_none=True), status or _STATUSES[body.code], headers)

@@ -11,6 +11,8 @@ from typing import Self
 from mwe_models import kinds, vocabulary
 from mwe_models.corpus.batch import Column
 from mwe_models.errors import ModelError, quote
+from mwe_models.neural import settings as neural
+from mwe_models.neural.settings import Device
 from mwe_models.store import BUNDLED, MANIFEST, ModelFolder
 from mwe_models.vocabulary import Vocabulary
 from mwe_server.errors import RequestError
@@ -25,6 +27,8 @@ class Entry:
     name: str
     folder: ModelFolder
     bundled: bool
+    # Where a neural model is to run.
+    device: Device
     _mwe_tagger: kinds.MweTagger | None = None
     _morph_tagger: kinds.MorphTagger | None = None
     _loading: threading.Lock = field(default_factory=threading.Lock)
@@ -34,9 +38,14 @@ class Entry:
         return self.folder.manifest.kind not in kinds.MORPH_KINDS
 
     @property
+    def is_neural(self) -> bool:
+        """Such a model is used only by name, and loads only when asked: it needs torch."""
+        return self.folder.manifest.kind == neural.KIND
+
+    @property
     def mwe_tagger(self) -> kinds.MweTagger:
         with self._loading:
-            self._mwe_tagger = self._mwe_tagger or kinds.load(self.folder, kinds.MWE_KINDS)
+            self._mwe_tagger = self._mwe_tagger or kinds.load(self.folder, kinds.MWE_KINDS, self.device)
             return self._mwe_tagger
 
     @property
@@ -61,10 +70,11 @@ class Entry:
 
     def info(self) -> ModelInfo:
         described = self.folder.manifest.model_dump(include=set(ModelInfo.model_fields))
+        planned = self.device if self.is_neural else Device.CPU
         return ModelInfo(
             name=self.name,
             task="mwe" if self.finds_mwes else "morphology",
-            device="cpu",
+            device=self._mwe_tagger.device if self._mwe_tagger else planned,
             bundled=self.bundled,
             checksum=self.folder.checksum,
             **described,
@@ -76,12 +86,15 @@ class Registry:
     entries: dict[str, Entry]
 
     @classmethod
-    def discover(cls, models: Path | None, model_folders: Sequence[Path]) -> Self:
+    def discover(
+        cls, models: Path | None, model_folders: Sequence[Path], device: Device = Device.AUTO
+    ) -> Self:
         """A user's model takes the place of a bundled one of the same name."""
         bundled = _sub_folders(BUNDLED)
         own = [*(_sub_folders(models) if models else ()), *(path.resolve() for path in model_folders)]
         entries = {
-            path.name: Entry(path.name, ModelFolder.open(path), path not in own) for path in bundled + own
+            path.name: Entry(path.name, ModelFolder.open(path), path not in own, device)
+            for path in bundled + own
         }
         return cls(dict(sorted(entries.items())))
 
@@ -96,7 +109,9 @@ class Registry:
         """The MWE model whose vocabulary fits the words. Within a language, a user's beats a bundled one."""
         sample = Vocabulary.of(forms)
         fits = {
-            name: entry.vocabulary.fit(sample) for name, entry in self.entries.items() if entry.finds_mwes
+            name: entry.vocabulary.fit(sample)
+            for name, entry in self.entries.items()
+            if entry.finds_mwes and not entry.is_neural
         }
         ranked = sorted(fits, key=fits.__getitem__, reverse=True)
         fitting = [self.entries[name] for name in ranked if fits[name] >= vocabulary.LEAST_FIT]

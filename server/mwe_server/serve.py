@@ -6,6 +6,7 @@ import sys
 import uvicorn
 from fastapi import FastAPI
 
+from mwe_models import kinds
 from mwe_models.errors import TaggerError
 from mwe_models.jit import announce_compiling
 from mwe_server.app import create_app
@@ -24,13 +25,15 @@ def serve(settings: Settings, *, private: bool = False) -> None:
     announce_compiling()
     with listen(settings.host, settings.port) as listener:
         try:
-            registry = Registry.discover(settings.models, settings.model_folders)
+            kinds.check_device(settings.device)
+            registry = Registry.discover(settings.models, settings.model_folders, settings.device)
             service = Service(registry, settings.limits, settings.morph_model)
             if not private:
                 registry.named(settings.morph_model)
                 for entry in registry.entries.values():
                     entry.folder.verify()
-                for name in registry.entries if settings.preload is None else settings.preload:
+                usual = [name for name, entry in registry.entries.items() if not entry.is_neural]
+                for name in usual if settings.preload is None else settings.preload:
                     service.warm_up(name)
         except (TaggerError, RequestError) as error:
             raise StartError(str(error)) from None

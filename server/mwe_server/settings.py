@@ -3,6 +3,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mwe_models.neural.settings import Device
+
 # The command line reads the defaults here, and --help should not wait for numba.
 if TYPE_CHECKING:
     from mwe_models.corpus.batch import Limits
@@ -15,7 +17,7 @@ class Settings:
     # A folder of model folders, and model folders given one by one.
     models: Path | None = None
     model_folders: Sequence[Path] = ()
-    # The models to load and compile before serving, or None for all.
+    # The models to load and compile before serving, or None for all but the neural ones.
     preload: Sequence[str] | None = None
     max_body_bytes: int = 16 * 2**20
     max_sentence_words: int = 10_000
@@ -25,6 +27,7 @@ class Settings:
     max_edge_readings: int = 2_000
     # The model for DAGs, segmenting and /parse, when none is named.
     morph_model: str = "pl-morph"
+    device: Device = Device.AUTO
 
     @property
     def limits(self) -> "Limits":

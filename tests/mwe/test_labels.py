@@ -7,7 +7,7 @@ import pytest
 from mwe_models.corpus.batch import Mwe
 from mwe_models.crf import sentence, tree
 from mwe_models.mwe import confidence
-from mwe_models.mwe.labeller import most_probable
+from mwe_models.mwe.choice import most_probable
 from mwe_models.mwe.labels import GAP, Scheme, encode, group_words, split_at_verbs
 
 # made a promise and broke it up, where *broke* hangs under *made*
@@ -93,14 +93,15 @@ def test_confidence_is_the_total_probability_of_the_labellings_with_that_mwe(sch
     ("rival", "survives"),
     [
         (Mwe(0, (1, 2), "IAV", 0.7), False),
-        (Mwe(0, (2, 3), "IRV", 0.7), False),
+        (Mwe(0, (2, 3), "IRV", 0.45), False),
+        (Mwe(0, (1, 3), "IRV", 0.7), True),
         (Mwe(0, (1, 2, 3), "IAV", 0.2), False),
         (Mwe(0, (1, 2, 3), "IAV", 0.7), True),
         (Mwe(0, (2, 3), "IAV", 0.2), True),
         (Mwe(1, (1, 2), "IRV", 0.2), True),
     ],
 )
-def test_mwes_overlap_only_across_categories(rival, survives):
+def test_a_rival_reading_of_an_mwe_is_ruled_out(rival, survives):
     strongest = Mwe(0, (1, 2), "IRV", 0.8)
 
     assert most_probable([rival, strongest]) == [strongest, rival][: 1 + survives]

@@ -9,7 +9,7 @@ from mwe_models import kinds
 from mwe_models.corpus.dag_format import read_dag
 from mwe_models.crf import graphs
 from mwe_models.crf.hashed import AdaGrad
-from mwe_models.errors import ModelError
+from mwe_models.errors import UnavailableError
 from mwe_models.polish.analysis import analyse_text
 from mwe_models.polish.lemmas import guess_lemma, learn_rules
 from mwe_models.polish.parts import clean_lemma
@@ -70,7 +70,7 @@ def test_another_tagset_is_learnt_without_morfeusz(train, file, monkeypatch):
     assert "no gold path: 1." in log
     assert "Epoch 2: loss" in log
     assert (scores["dev"]["f1"], scores["dev_lemmas"]["f1"]) == (1, 1)
-    with pytest.raises(ModelError, match="needs the morfeusz2 package"):
+    with pytest.raises(UnavailableError, match="needs the morfeusz2 package"):
         analyse_text("ego", load(model).analyser)
 
 

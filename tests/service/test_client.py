@@ -52,7 +52,7 @@ def test_words_may_be_objects_mappings_or_forms(client):
     assert found.candidates == [mwe]
     assert found.words[1].marginals["VPC"] > 0.5 > found.words[1].marginals["LVC"]
     assert client.tag([found.words]).sentences == result.sentences
-    assert [model.name for model in client.models()] == ["en", "pl", "pl-morph", "toy"]
+    assert [model.name for model in client.models()] == ["bg-mumuls", "en", "pl", "pl-morph", "toy"]
 
 
 @CHUNK_SIZES

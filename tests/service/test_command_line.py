@@ -128,7 +128,7 @@ def test_no_input_or_result_is_overwritten(client, file, tmp_path, arguments):
             "a.conllu",
             row(1, "kahdeksankymmentä"),
             1,
-            "The models are: en, pl, pl-morph (pl), toy. Name one with -m",
+            "The models are: bg-mumuls (bg), en, pl, pl-morph (pl), toy. Name one with -m",
         ),
         (
             "a.conllu.gz",

@@ -27,7 +27,7 @@ def test_health_and_description(http):
     assert [http.get(route).status_code for route in ("/health/live", "/health/ready", "/openapi.json")] == [
         200
     ] * 3
-    assert list(models) == ["en", "pl", "pl-morph", "toy"]
+    assert list(models) == ["bg-mumuls", "en", "pl", "pl-morph", "toy"]
     assert (models["pl"]["language"], models["pl"]["licence"]) == ("pl", "CC-BY-SA-4.0")
     assert (models["toy"]["labels"], models["toy"]["columns_needed"]) == (["LVC", "VPC"], ["FORM"])
 

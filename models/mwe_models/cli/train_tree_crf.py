@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
+from mwe_models.cli.mwe_training import Files, SkipBad, describe, percentages, print_result
 from mwe_models.cli.training_options import OPTIMISER, progress_bar, training_files
-from mwe_models.corpus.files import Corpus, read_corpus
+from mwe_models.corpus.files import read_corpus
 from mwe_models.jit import announce_compiling
 from mwe_models.mwe import training
 from mwe_models.mwe.fitting import Optimisation
@@ -28,7 +28,7 @@ class Segmentation(StrEnum):
 
 
 def tree_crf(
-    files: Annotated[list[Path], typer.Argument(help="Annotated cupt or parsemetsv files.")],
+    files: Files,
     output: option.Output,
     dev: Annotated[
         Path | None,
@@ -39,9 +39,7 @@ def tree_crf(
     ] = False,
     seed: option.Seed = Optimisation.seed,
     force: option.Force = False,
-    skip_bad: Annotated[
-        bool, typer.Option("--skip-bad", help="Leave out sentences that cannot be read.")
-    ] = False,
+    skip_bad: SkipBad = False,
     file_format: From = None,
     encoding: Encoding = "utf-8",
     language: option.Language = None,
@@ -80,40 +78,16 @@ def tree_crf(
         paths = [*files, dev] if dev else files
         corpus = read_corpus(paths, file_format=file_format, encoding=encoding, skip_bad=skip_bad)
         sources = training_files(corpus.checksums, dev)
-        _describe(corpus, console)
+        describe(corpus, console)
 
         with progress_bar(console) as advance:
 
             def report(epoch: Epoch) -> None:
                 line = f"{epoch.crf} CRF, {epoch.stage}, epoch {epoch.number}: loss {epoch.loss:.3f}"
-                console.print(f"{line}, dev {_percentages(epoch.score.rates())}" if epoch.score else line)
+                console.print(f"{line}, dev {percentages(epoch.score.rates())}" if epoch.score else line)
                 advance(epoch.share_done)
 
             manifest, parts = training.train(corpus, corpus.sentence_files >= len(files), settings, report)
         card = {"language": language, "licence": licence, "credit": credit, "training_files": sources}
         write_model(output, manifest.model_copy(update=card), parts, force=force)
-    for name, rates in manifest.scores.items():
-        console.print(f"Scores on {name.replace('_', ' ')}: {_percentages(rates)}")
-    console.print(f"Wrote {output}. It reads {', '.join(manifest.columns_used)}.", soft_wrap=True)
-
-
-def _percentages(rates: dict[str, float]) -> str:
-    return f"P {100 * rates['precision']:.1f}  R {100 * rates['recall']:.1f}  F1 {100 * rates['f1']:.1f}"
-
-
-def _describe(corpus: Corpus, console: Console) -> None:
-    batch = corpus.batch
-    lines = [
-        f"Read {batch.sentence_count:,} sentences, {batch.word_count:,} words and {len(corpus.mwes):,} MWEs."
-    ]
-    if corpus.skipped:
-        lines.append(f"Bad sentences left out: {len(corpus.skipped):,}. The first is {corpus.skipped[0]}")
-    oddities = {"left out as not wholly annotated": ~corpus.annotated_sentences()} | {
-        f"without {'a sound tree' if column == 'HEAD' else column}": lacks
-        for column, lacks in batch.lacking().items()
-    }
-    for what, sentences in oddities.items():
-        if sentences.any():
-            first = corpus.error_at(int(batch.starts[sentences.argmax()]), "")
-            lines.append(f"Sentences {what}: {sentences.sum():,}. The first is at {first.file}:{first.line}.")
-    console.print("\n".join(lines), soft_wrap=True)
+    print_result(output, manifest, console)

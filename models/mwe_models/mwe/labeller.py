@@ -1,7 +1,7 @@
 """One CRF, over trees or over sequences, that finds the MWEs of every category."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import attrgetter
@@ -97,11 +97,11 @@ class Labeller:
         words = context.words
         return Observed(context, Sentences(self.design.scheme.is_tree, words.starts, words.parents, features))
 
-    def candidates(self, observed: Observed, least: float) -> list[Mwe]:
+    def candidates(self, observed: Observed, least: float, biases: Floats = _BIASES) -> list[Mwe]:
         """Plausible MWEs with a probability of at least `least`. They may be in each other's way."""
         design, starts = self.design, observed.sentences.starts
-        layout = self.space.layout(_BIASES[0])
-        groups, probabilities = find_groups(observed.sentences, layout, self.weights, _BIASES, least)
+        layout = self.space.layout(biases[0])
+        groups, probabilities = find_groups(observed.sentences, layout, self.weights, biases, least)
         attempts, layers, words = marked = np.nonzero(groups >= 0)
         sentences = np.searchsorted(starts, words, "right") - 1
         columns = (
@@ -126,27 +126,6 @@ class Labeller:
 
     def word_marginals(self, observed: Observed) -> Floats:
         return word_marginals(observed.sentences, self.space.layout(), self.weights)
-
-
-def most_probable(candidates: Iterable[Mwe]) -> list[Mwe]:
-    """The candidates that no more probable one rules out."""
-    kept: dict[tuple[int, int], list[Mwe]] = defaultdict(list)
-    result = []
-    for mwe in sorted(candidates, key=lambda mwe: (-mwe.confidence, mwe)):
-        sharing = {id(other): other for index in mwe.indexes for other in kept[mwe.sentence, index]}
-        if not any(_rules_out(other, mwe) for other in sharing.values()):
-            result.append(mwe)
-            for index in mwe.indexes:
-                kept[mwe.sentence, index].append(mwe)
-    return sorted(result)
-
-
-def _rules_out(stronger: Mwe, weaker: Mwe) -> bool:
-    """For two MWEs that share a word. One may lie inside another, but a weak one there is mostly its echo."""
-    if stronger.category == weaker.category or stronger.indexes == weaker.indexes:
-        return True
-    ours, theirs = set(stronger.indexes), set(weaker.indexes)
-    return (ours < theirs or theirs < ours) and weaker.confidence < stronger.confidence / 2
 
 
 def _split_at_verbs(context: Context, mwes: Sequence[Mwe]) -> list[Mwe]:

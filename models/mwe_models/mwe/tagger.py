@@ -8,8 +8,9 @@ import numpy as np
 
 from mwe_models.corpus.batch import Batch, Marginals, Mwe, run_places
 from mwe_models.jit import Bools, Ints
+from mwe_models.mwe.choice import LEAST_CANDIDATE_PROBABILITY, by_probability, most_probable
 from mwe_models.mwe.glossary import Glossary
-from mwe_models.mwe.labeller import Design, Labeller, Observed, most_probable
+from mwe_models.mwe.labeller import Design, Labeller, Observed
 from mwe_models.mwe.words import Words
 from mwe_models.store import ModelFolder
 
@@ -17,12 +18,12 @@ TREE, SEQUENCE, GLOSSARY = "tree", "sequence", "glossary"
 
 # Small enough for a block's features to stay in the processor's cache.
 _BLOCK_WORDS = 4096
-_LEAST_CANDIDATE_PROBABILITY = 0.01
 
 
 @dataclass(frozen=True)
 class TreeCrfTagger:
     KIND: ClassVar = "tree-crf"
+    device: ClassVar = "cpu"
 
     columns: list[str]
     glossary: Glossary
@@ -50,13 +51,9 @@ class TreeCrfTagger:
         candidates = []
         for labeller, sentences, observed in self._blocks(batch):
             words[run_places(batch.starts, sentences)] = labeller.word_marginals(observed)
-            found = labeller.candidates(
-                observed, min(_LEAST_CANDIDATE_PROBABILITY, labeller.design.threshold)
-            )
+            found = labeller.candidates(observed, LEAST_CANDIDATE_PROBABILITY)
             candidates += [mwe._replace(sentence=int(sentences[mwe.sentence])) for mwe in found]
-        return Marginals(
-            categories, words, sorted(candidates, key=lambda mwe: (mwe.sentence, -mwe.confidence, mwe))
-        )
+        return Marginals(categories, words, by_probability(candidates))
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         lacking = self._unusable(batch, Words.tags_of(batch, self.columns))

@@ -12,9 +12,9 @@ import numpy as np
 from mwe_models import vocabulary
 from mwe_models.corpus.batch import NO_VALUE, Batch, Column, Mwe, run_places
 from mwe_models.corpus.files import Corpus
-from mwe_models.errors import InputError
 from mwe_models.jit import Bools
-from mwe_models.mwe import templates, tuning
+from mwe_models.mwe import choice, templates
+from mwe_models.mwe.examples import check_examples, columns_of, folds_of
 from mwe_models.mwe.fitting import Optimisation, fit
 from mwe_models.mwe.glossary import Glossary
 from mwe_models.mwe.labeller import Design, Labeller
@@ -25,8 +25,6 @@ from mwe_models.scoring.parseme import Score
 from mwe_models.store import Arrays, Manifest
 
 _FOLDS = 3
-# Folds are runs of sentences, since neighbours share their topic and their MWEs.
-_RUN_SENTENCES = 20
 # No more folds are trained once this many MWEs have been held out.
 _ENOUGH_HELD_OUT_MWES = 450
 _ONE_WORD_SHARE = 0.05
@@ -111,18 +109,11 @@ class _Trainer:
         self.mwe_counts = np.bincount(
             np.array([mwe.sentence for mwe in corpus.mwes], int), minlength=len(is_dev)
         )
-        if not self.mwes:
-            raise InputError(
-                "the training data has no annotated MWE. Expected codes such as 1:VID in the PARSEME:MWE"
-                " column, and `*` on the other words: `_` leaves a sentence unannotated"
-            )
-        if is_dev.any() and not self.mwe_counts[self.dev].any():
-            raise InputError("the dev data has no annotated MWE, so nothing can be tuned on it")
+        check_examples(corpus, self.taught, is_dev)
 
-        # A column that most examples lack would make a model that is weak with it.
         lacking = batch.lacking()
         examples = [mwe.sentence for mwe in self.mwes]
-        self.columns = ["FORM", *(name for name, lacks in lacking.items() if lacks[examples].mean() <= 0.5)]
+        self.columns = columns_of(batch, self.mwes)
         on_tree = (
             batch.has_tree & ("HEAD" in self.columns) & ~(lacking["DEPREL"] & ("DEPREL" in self.columns))
         )
@@ -162,15 +153,16 @@ class _Trainer:
                 score = None
                 if stage.held_out.any():
                     held_out = held_out or labeller.observe(words)
-                    trial = tuning.Trial.run(labeller, held_out, gold)
-                    score = tuning.pooled_score([trial], tuning.best_threshold([trial], design.threshold))
+                    found = labeller.candidates(held_out, choice.LEAST_CANDIDATE_PROBABILITY)
+                    trial = choice.Trial(gold, choice.most_probable(found))
+                    score = choice.pooled_score([trial], choice.best_threshold([trial], design.threshold))
                 self._sentences_done[name] += int(stage.taught.sum())
                 self.report(Epoch(name, stage.name, number, loss, score, self._share_done()))
             trials += [trial] if trial else []
 
-        threshold = tuning.best_threshold(trials, design.threshold)
+        threshold = choice.best_threshold(trials, design.threshold)
         tuned = replace(labeller, design=design.model_copy(update={"threshold": threshold}))
-        return _Trained(tuned, tuning.pooled_score(trials, threshold) if trials else None)
+        return _Trained(tuned, choice.pooled_score(trials, threshold) if trials else None)
 
     def _share_done(self) -> float:
         sentences = sum(int(stage.taught.sum()) for stages in self.plans.values() for stage in stages)
@@ -183,9 +175,9 @@ class _Trainer:
             return [_Stage("dev", taught, dev)]
         natural = dev if dev.any() else taught
         stages: list[_Stage] = []
-        folds = np.cumsum(natural) // _RUN_SENTENCES % _FOLDS
+        folds = folds_of(natural, _FOLDS)
         held_out_mwes = 0
-        for fold in range(_FOLDS if self.mwe_counts[natural].sum() >= tuning.FEWEST_MWES else 0):
+        for fold in range(_FOLDS if self.mwe_counts[natural].sum() >= choice.FEWEST_MWES else 0):
             held_out = natural & (folds == fold)
             rest = taught & ~held_out
             if held_out_mwes < _ENOUGH_HELD_OUT_MWES and held_out.any() and self.mwe_counts[rest].any():

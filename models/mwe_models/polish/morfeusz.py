@@ -11,7 +11,7 @@ from itertools import product
 from typing import NamedTuple
 
 from mwe_models.corpus.tagset import UNKNOWN, Tagset
-from mwe_models.errors import ModelError
+from mwe_models.errors import ModelError, UnavailableError
 from mwe_models.vocabulary import fold
 
 # Morfeusz's time grows exponentially with the marks in a run, and its memory fast with the digits. So it
@@ -51,7 +51,7 @@ class Analyser:
         try:
             import morfeusz2
         except ImportError:
-            raise ModelError(
+            raise UnavailableError(
                 "Polish text needs the morfeusz2 package, which is not installed; it has no build for Linux"
                 " on ARM. DAG input works without it"
             ) from None

@@ -10,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from mwe_models.corpus.batch import NO_LIMITS, Limits
 from mwe_models.corpus.dag_format import read_dag
 from mwe_models.corpus.dag_writer import write_dag
-from mwe_models.errors import InputError, LimitError, ModelError
+from mwe_models.errors import InputError, LimitError, ModelError, UnavailableError
 from mwe_models.kinds import MorphTagger
 from mwe_models.polish.tagger import Options
 from mwe_server.errors import RequestError
@@ -44,7 +44,7 @@ class Parser:
             return _reply(
                 status, error=place + error.message, code=code, message=error.message, line=error.line
             )
-        except (ModelError, RequestError) as error:
+        except (ModelError, RequestError, UnavailableError) as error:
             # The binding reads `dag` and nothing else, so only there can its user learn what is wrong.
             return _reply(500, error=str(error), code="damaged_model", message=str(error), dag=f"{error}\n")
 

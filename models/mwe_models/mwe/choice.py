@@ -1,0 +1,68 @@
+"""Which candidate MWEs are tagged: those above a threshold that no more probable one rules out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mwe_models.corpus.batch import Mwe
+from mwe_models.scoring.parseme import Score, mwe_based
+
+# With fewer held-out MWEs, tuning would fit noise.
+FEWEST_MWES = 30
+LEAST_CANDIDATE_PROBABILITY = 0.01
+
+_THRESHOLDS = np.array([LEAST_CANDIDATE_PROBABILITY, 0.02, 0.04, 0.07, 0.1, 0.15, *np.arange(2, 9) / 10])
+
+
+class Trial(NamedTuple):
+    """Sentences that a model was not trained on, and its MWEs there with no threshold."""
+
+    gold: list[Mwe]
+    found: list[Mwe]
+
+
+def by_probability(candidates: Iterable[Mwe]) -> list[Mwe]:
+    return sorted(candidates, key=lambda mwe: (mwe.sentence, -mwe.confidence, mwe))
+
+
+def most_probable(candidates: Iterable[Mwe]) -> list[Mwe]:
+    """The candidates that no more probable one rules out."""
+    kept: dict[tuple[int, int], list[Mwe]] = defaultdict(list)
+    result = []
+    for mwe in by_probability(candidates):
+        sharing = {id(other): other for index in mwe.indexes for other in kept[mwe.sentence, index]}
+        if not any(_rules_out(other, mwe) for other in sharing.values()):
+            result.append(mwe)
+            for index in mwe.indexes:
+                kept[mwe.sentence, index].append(mwe)
+    return sorted(result)
+
+
+def _rules_out(stronger: Mwe, weaker: Mwe) -> bool:
+    """For two MWEs that share a word. One may lie inside another, but a weak one there is mostly its echo."""
+    if stronger.indexes == weaker.indexes:
+        return True
+    if stronger.category == weaker.category:
+        # Two readings of one MWE cannot both be more likely than not.
+        return weaker.confidence <= 0.5
+    ours, theirs = set(stronger.indexes), set(weaker.indexes)
+    return (ours < theirs or theirs < ours) and weaker.confidence < stronger.confidence / 2
+
+
+def pooled_score(trials: Sequence[Trial], threshold: float) -> Score:
+    scores = (
+        mwe_based(gold, (mwe for mwe in found if mwe.confidence >= threshold)) for gold, found in trials
+    )
+    return sum(scores, Score(0, 0, 0))
+
+
+def best_threshold(trials: Sequence[Trial], default: float) -> float:
+    """The one with the best MWE-based F1 on a smoothed curve; of equals, the nearest to `default`."""
+    if sum(len(trial.gold) for trial in trials) < FEWEST_MWES:
+        return default
+    f1 = [pooled_score(trials, threshold).f1 for threshold in _THRESHOLDS]
+    smoothed = np.convolve(np.pad(f1, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    best = _THRESHOLDS[smoothed >= smoothed.max() - 1e-9]
+    return float(best[np.abs(best - default).argmin()])

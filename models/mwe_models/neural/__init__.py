@@ -1,0 +1,1 @@
+"""MUMULS, the neural MWE tagger of Variš and Klyueva. No other package imports torch."""

@@ -1,0 +1,124 @@
+"""Fitting a network's weights, an epoch at a time."""
+
+import copy
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mwe_models.jit import Ints
+from mwe_models.neural.batching import Budget, Tokens, by_length
+from mwe_models.neural.network import Network
+from mwe_models.neural.settings import Settings
+
+_WARM_UP_STEPS = 100
+_WEIGHT_DECAY = 0.05
+_LARGEST_GRADIENT = 1.0
+# The layers above a pretrained encoder start from nothing.
+_LEAST_CLASSIFIER_RATE = 1e-3
+# An epoch has all sentences with MWEs, and for each of them at most this many without, drawn anew.
+_PLAIN_PER_MARKED = 3
+# A small corpus is gone through several times in one epoch, so that patience means the same for it.
+_LEAST_EPOCH_STEPS = 60
+# Lengths are blurred by this share before sorting, so that batches differ from epoch to epoch.
+_LENGTH_NOISE = 0.1
+
+
+class Fitter:
+    """`averaged` follows the network's weights over about an epoch. It is steadier, and is the one kept."""
+
+    def __init__(
+        self,
+        network: Network,
+        tokens: Tokens,
+        labels: Annotated[Ints, "words"],
+        taught: Ints,
+        settings: Settings,
+    ) -> None:
+        self.network, self.tokens, self.labels, self.settings = network, tokens, labels, settings
+        frozen = {id(weights): weights for weights in network.parameters() if not weights.requires_grad}
+        # Moving it lays an RNN's weights out as cuDNN needs them, which a copy does not.
+        self.averaged = copy.deepcopy(network, frozen).to(network.device).eval()
+        self.budget, self.steps = Budget(settings.batch_tokens), 0
+        has_mwe = np.add.reduceat(labels, tokens.sentence_words[:-1])[taught] > 0
+        self._marked, self._plain = taught[has_mwe], taught[~has_mwe]
+
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, weights in learnt(network).items():
+            rate = max(settings.learning_rate, 0 if name.startswith("body.") else _LEAST_CLASSIFIER_RATE)
+            decays = weights.ndim > 1 and not name.endswith(("transitions", "by_distance"))
+            groups.setdefault((rate, _WEIGHT_DECAY * decays), []).append(weights)
+        self.optimiser = torch.optim.AdamW(
+            [
+                {"params": some, "full_lr": rate, "weight_decay": decay}
+                for (rate, decay), some in groups.items()
+            ],
+            betas=(0.9, 0.98),
+            fused=True,
+        )
+
+    def run_epoch(self, number: int, advance: Callable[[float], None]) -> float:
+        """The loss per word. An epoch's chance events depend on its number alone, so a run can be resumed."""
+        random = np.random.default_rng([self.settings.seed, number])
+        torch.manual_seed(random.integers(2**63))
+        batches = self._batches(random)
+        while len(batches) < _LEAST_EPOCH_STEPS:
+            batches += self._batches(random)
+        self.network.train()
+        total = torch.zeros((), device=self.network.device)
+        for done, sentences in enumerate(batches, 1):
+            total += self.step(sentences, averaging=1 / len(batches))
+            advance(number + done / len(batches))
+        return total.item() / np.diff(self.tokens.sentence_words)[np.concatenate(batches)].sum()
+
+    def step(self, sentences: Ints, averaging: float) -> Tensor:
+        def add_gradients(max_tokens: int) -> Tensor:
+            """In one piece, unless memory has run out before."""
+            self.optimiser.zero_grad()
+            total = torch.zeros((), device=self.network.device)
+            whole = max_tokens == self.settings.batch_tokens
+            for some in [sentences] if whole else by_length(sentences, self.tokens.lengths, max_tokens):
+                loss = self.network.loss(self.network(self.tokens, some, max_tokens), self.labels)
+                (loss / self.settings.batch_tokens).backward()  # type: ignore[no-untyped-call]
+                total += loss.detach()
+            return total
+
+        loss = self.budget.run(add_gradients)
+        self.steps += 1
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["full_lr"] * min(self.steps / _WARM_UP_STEPS, 1)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT)
+        self.optimiser.step()
+        with torch.no_grad():
+            for average, weights in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
+                if weights.requires_grad:
+                    average.lerp_(weights, min(max(averaging, 4 / self.steps), 1))
+        return loss
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "weights": learnt(self.network),
+            "averaged": learnt(self.averaged),
+            "optimiser": self.optimiser.state_dict(),
+            "steps": self.steps,
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["weights"], strict=False)
+        self.averaged.load_state_dict(state["averaged"], strict=False)
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.steps = state["steps"]
+
+    def _batches(self, random: np.random.Generator) -> list[Ints]:
+        plain = random.permutation(self._plain)[: _PLAIN_PER_MARKED * len(self._marked)]
+        lengths = self.tokens.lengths
+        blurred = np.rint(lengths * random.uniform(1, 1 + _LENGTH_NOISE, len(lengths))).astype(np.int64)
+        sentences = random.permutation(np.concatenate([self._marked, plain]))
+        batches = by_length(sentences, blurred, self.settings.batch_tokens)
+        return [batches[number] for number in random.permutation(len(batches))]
+
+
+def learnt(network: Network) -> dict[str, Tensor]:
+    return {name: weights for name, weights in network.named_parameters() if weights.requires_grad}

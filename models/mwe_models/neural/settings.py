@@ -1,0 +1,87 @@
+"""What a user chooses about a neural model. It needs no torch, so that `--help` works without."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Final
+
+from mwe_models.errors import UnavailableError
+
+KIND: Final = "mumuls"
+_EXTRA = ("torch", "torchcrf", "transformers", "tokenizers")
+
+
+class Device(StrEnum):
+    AUTO = "auto"
+    CPU = "cpu"
+    CUDA = "cuda"
+
+
+class Embedding(StrEnum):
+    WORD = "word"
+    CHAR_LSTM = "char-lstm"
+    CHAR_GRU = "char-gru"
+    CHAR_CNN = "char-cnn"
+
+
+class Pooling(StrEnum):
+    MAX = "max"
+    AVERAGE = "average"
+
+
+class Encoder(StrEnum):
+    BILSTM = "bilstm"
+    CONVOLUTION = "convolution"
+    SELF_ATTENTION = "self-attention"
+
+
+class Classifier(StrEnum):
+    SOFTMAX = "softmax"
+    CRF = "crf"
+
+
+class Labels(StrEnum):
+    PAPER = "paper"
+    TRACKS = "tracks"
+
+
+@dataclass(frozen=True)
+class Layers:
+    """The embeddings and the encoder. The defaults are the paper's best, but for `distance_bias`."""
+
+    embedding: Embedding = Embedding.CHAR_CNN
+    widest_filter: int = 6
+    pooling: Pooling = Pooling.MAX
+    encoder: Encoder = Encoder.SELF_ATTENTION
+    distance_bias: bool = True
+
+
+@dataclass(frozen=True)
+class Settings:
+    # Or the hub name or folder of a pretrained encoder.
+    body: Layers | str = Layers()
+    classifier: Classifier = Classifier.CRF
+    labels: Labels = Labels.TRACKS
+    seed: int = 0
+    learning_rate: float = 2e-3
+    batch_tokens: int = 512
+    epochs: int = 60
+    patience: int = 6
+
+
+PRETRAINED = Settings(learning_rate=5e-5, batch_tokens=384, epochs=20, patience=4)
+
+
+@contextmanager
+def needing_torch() -> Iterator[None]:
+    """Around an import from this package."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRA:
+            raise
+        raise UnavailableError(
+            f"neural models need {error.name}, which is not installed. Install the extra [neural]:"
+            " `pip install '.[neural]'` at the top of a clone"
+        ) from None

@@ -1,0 +1,134 @@
+"""The `mumuls` kind of model, as it is stored and served."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Self, TypeVar
+
+import numpy as np
+import torch
+from pydantic import BaseModel, ConfigDict
+
+from mwe_models.corpus.batch import Batch, Marginals, Mwe, run_places
+from mwe_models.jit import Bools, Ints
+from mwe_models.mwe.choice import LEAST_CANDIDATE_PROBABILITY, by_probability, most_probable
+from mwe_models.neural import devices
+from mwe_models.neural.batching import Budget, Tokens, by_length
+from mwe_models.neural.decoding import Labellings
+from mwe_models.neural.labels import Scheme
+from mwe_models.neural.network import Body, Network
+from mwe_models.neural.paper_body import PaperBody
+from mwe_models.neural.settings import Classifier, Device, Labels
+from mwe_models.store import Arrays, ModelFolder
+
+Result = TypeVar("Result")
+
+BATCH_TOKENS = {"cpu": 4096, "cuda": 32_768}
+# MWEs are rare, so the most probable labelling has too few. Each of these is added to its marked words.
+_BIASES = (3.0, 1.5, 0.0)
+
+
+class Design(BaseModel):
+    """All of a model but its body and weights."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    pretrained: bool
+    classifier: Classifier
+    scheme: Scheme
+    # Scores are divided by this, which leaves the best labelling as it is and tempers the probabilities.
+    temperature: float = 1.0
+    # The least probability of an MWE that is tagged. The paper's labels are decoded without one.
+    threshold: float = 0.3
+
+
+@dataclass
+class MumulsTagger:
+    design: Design
+    network: Network
+    budget: Budget = field(init=False)
+    # torch spreads one batch over all cores, and a GPU has memory for one.
+    _running: threading.Lock = field(default_factory=threading.Lock)
+
+    def __post_init__(self) -> None:
+        self.network.eval()
+        self.budget = Budget(BATCH_TOKENS[self.device])
+
+    @classmethod
+    def load(cls, folder: ModelFolder, device: Device) -> Self:
+        place, design = devices.choose(device), Design.model_validate(folder.manifest.settings["design"])
+        description = folder.read("body")["json"].tobytes()
+        if design.pretrained:
+            # transformers takes seconds to import.
+            from mwe_models.neural.pretrained_body import PretrainedBody
+
+            body: Body = PretrainedBody.from_description(description)
+        else:
+            body = PaperBody.from_description(description)
+        network = Network(body, design.scheme, design.classifier)
+        weights = {name: torch.from_numpy(array) for name, array in folder.read("weights").items()}
+        try:
+            network.load_state_dict(weights)
+        except RuntimeError:
+            raise ValueError("its weights do not match its layers") from None
+        return cls(design, network.to(place))
+
+    def to_parts(self) -> dict[str, Arrays]:
+        weights = {name: tensor.half().cpu().numpy() for name, tensor in self.network.state_dict().items()}
+        return {"body": {"json": np.frombuffer(self.network.body.describe(), np.uint8)}, "weights": weights}
+
+    @property
+    def device(self) -> str:
+        return self.network.device.type
+
+    def tag(self, batch: Batch) -> list[Mwe]:
+        found = self.candidates(self.network.body.read(batch), np.arange(batch.sentence_count))
+        return self.choose(found)
+
+    def choose(self, candidates: list[Mwe]) -> list[Mwe]:
+        if self.design.scheme.kind == Labels.PAPER:
+            return sorted(candidates)
+        return most_probable(mwe for mwe in candidates if mwe.confidence >= self.design.threshold)
+
+    def candidates(self, tokens: Tokens, sentences: Ints) -> list[Mwe]:
+        return [mwe for some in self._run(tokens, sentences, self._candidates) for mwe in some]
+
+    def marginals(self, batch: Batch) -> Marginals:
+        categories = self.design.scheme.categories
+        words = np.zeros((batch.word_count, len(categories)))
+
+        def read_off(labellings: Labellings, sentences: Ints) -> list[Mwe]:
+            words[run_places(batch.starts, sentences)] = labellings.word_marginals().cpu().numpy()
+            return self._candidates(labellings, sentences)
+
+        found = self._run(self.network.body.read(batch), np.arange(batch.sentence_count), read_off)
+        least = 0 if self.design.scheme.kind == Labels.PAPER else LEAST_CANDIDATE_PROBABILITY
+        return Marginals(
+            categories,
+            words,
+            by_probability(mwe for some in found for mwe in some if mwe.confidence >= least),
+        )
+
+    def lacking(self, batch: Batch) -> dict[str, Bools]:
+        return self.network.body.lacking(batch)
+
+    def _candidates(self, labellings: Labellings, sentences: Ints) -> list[Mwe]:
+        found = labellings.candidates([0.0] if self.design.scheme.kind == Labels.PAPER else _BIASES)
+        return [mwe._replace(sentence=int(sentences[mwe.sentence])) for mwe in found]
+
+    def _run(
+        self, tokens: Tokens, sentences: Ints, read_off: Callable[[Labellings, Ints], Result]
+    ) -> list[Result]:
+        design = self.design
+
+        def run_batch(some: Ints, max_tokens: int) -> Result:
+            scores, is_word, _ = self.network(tokens, some, max_tokens)
+            transitions = self.network.transitions() / design.temperature
+            return read_off(
+                Labellings(design.scheme, scores / design.temperature, is_word, transitions), some
+            )
+
+        with self._running, torch.inference_mode():
+            return self.budget.run(
+                lambda limit: [run_batch(some, limit) for some in by_length(sentences, tokens.lengths, limit)]
+            )
