@@ -64,6 +64,10 @@ def read_chunks(
         raise InputError(f"{path} ends before this sentence", file=str(companion), line=rest.first_line)
 
 
+def read_whole(path: Path) -> bytes:
+    return b"".join(_blocks(path, CHUNK_BYTES))
+
+
 def read_blocks(path: Path) -> Iterator[Piece]:
     """Each run of lines up to a blank one, of a file in UTF-8."""
     for piece in _pieces(path, "utf-8", CHUNK_BYTES):

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 import httpx
 
 from mwe_client import _files
-from mwe_client._chunks import CHUNK_BYTES, Chunk, Joiner, name_of, read_chunks
+from mwe_client._chunks import CHUNK_BYTES, Chunk, Joiner, name_of, read_chunks, read_whole
 from mwe_client._errors import ERRORS_BY_CODE, ClientError, ServerError
 from mwe_client._results import Lack, ModelInfo, Result, Summary, Word
 
@@ -37,6 +37,8 @@ class FileOptions(TypedDict, total=False):
     encoding: str
     # Each line of raw text is one sentence.
     by_line: bool
+    min_confidence: float | None
+    lexicon: FileName | None
     chunk_bytes: int
     on_progress: Callable[[Summary], object] | None
 
@@ -83,9 +85,12 @@ class Client:
         dag: str | None = None,
         model: str | None = None,
         by_line: bool = False,
+        min_confidence: float | None = None,
+        lexicon: Mapping[str, str] = {},
     ) -> Result:
         """Tag one of the three inputs. A word is a Word, a mapping of its fields, or its form."""
-        return self._post("/v1/tag", sentences, text=text, dag=dag, model=model, by_line=by_line)
+        wishes = {"min_confidence": min_confidence, "lexicon": dict(lexicon)}
+        return self._post("/v1/tag", sentences, text=text, dag=dag, model=model, by_line=by_line, **wishes)
 
     def marginals(
         self,
@@ -95,9 +100,14 @@ class Client:
         dag: str | None = None,
         model: str | None = None,
         by_line: bool = False,
+        min_confidence: float | None = None,
+        lexicon: Mapping[str, str] = {},
     ) -> Result:
         """The probabilities of words and candidate MWEs, or of a graph's edges and readings."""
-        return self._post("/v1/marginals", sentences, text=text, dag=dag, model=model, by_line=by_line)
+        wishes = {"min_confidence": min_confidence, "lexicon": dict(lexicon)}
+        return self._post(
+            "/v1/marginals", sentences, text=text, dag=dag, model=model, by_line=by_line, **wishes
+        )
 
     def segment(
         self,
@@ -125,12 +135,17 @@ class Client:
         output: FileName | Writable,
         *,
         to_format: str | None = None,
+        keep_mwes: bool = False,
+        confidences: bool = False,
         **options: Unpack[FileOptions],
     ) -> Summary:
         """Stream a file of any size into a path or a binary stream. A path gets all of it or nothing."""
-        return self._stream(
-            "/v1/tag/file", {"to": to_format or _named_format(output)}, Path(source), output, options
-        )
+        parameters = {
+            "to": to_format or _named_format(output),
+            "keep_mwes": keep_mwes,
+            "confidences": confidences,
+        }
+        return self._stream("/v1/tag/file", parameters, Path(source), output, options)
 
     def segment_file(
         self,
@@ -175,9 +190,13 @@ class Client:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         from_format = options.get("from_format") or _files.input_format(source)
         companion = _files.companion_of(source, from_format)
+        lexicon = Path(named) if (named := options.get("lexicon")) else None
         if isinstance(output, str | PathLike):
-            _files.refuse_to_overwrite([Path(output)], [source, companion])
-        parameters |= {"from": from_format, "model": options.get("model"), "by_line": options.get("by_line")}
+            _files.refuse_to_overwrite([Path(output)], [source, companion, lexicon])
+        parameters |= {"from": from_format}
+        parameters |= {name: options.get(name) for name in ("model", "by_line", "min_confidence")}
+        names = {None: name_of(source), "companion": str(companion), "lexicon": str(lexicon)}
+        extras = {"lexicon": read_whole(lexicon)} if lexicon else {}
         chunks = read_chunks(
             source,
             from_format,
@@ -193,7 +212,7 @@ class Client:
         ):
             joiner = Joiner(file.write)
             for data, summary in _in_order(
-                partial(self._send_chunk, route, parameters, source, companion), chunks
+                partial(self._send_chunk, route, parameters, names, extras), chunks
             ):
                 if total.checksum not in (None, summary.checksum):
                     raise ServerError(f"the server's model {total.model} changed in the middle of the file")
@@ -207,8 +226,8 @@ class Client:
         self,
         route: str,
         parameters: dict[str, Any],
-        source: Path,
-        companion: Path | None,
+        names: Mapping[str | None, str],
+        extras: dict[str, bytes],
         chunk: Chunk,
         model: str | None,
     ) -> tuple[bytes, Summary]:
@@ -218,13 +237,12 @@ class Client:
             "first_line": first_line,
             "first_offset": first_offset,
         }
-        body: dict[str, Any] = {"content": data}
         if chunk.companion:
             query["companion_first_line"] = chunk.companion.first_line
-            body = {"files": {"file": data, "companion": chunk.companion.data}}
-        query = {name: value for name, value in query.items() if value}
-        files = {None: name_of(source), "companion": str(companion)}
-        return self._call("POST", route, _read_chunk_reply, files_by_part=files, params=query, **body)
+            extras = extras | {"companion": chunk.companion.data}
+        body: dict[str, Any] = {"files": {"file": data} | extras} if extras else {"content": data}
+        query = {name: value for name, value in query.items() if value is not None}
+        return self._call("POST", route, _read_chunk_reply, files_by_part=names, params=query, **body)
 
     def _call(
         self,

@@ -27,11 +27,12 @@ class Word(_FromJson):
     id: int | None = None
     # From `Client.marginals`: the probability of being in an MWE of each category.
     marginals: dict[str, float] | None = None
-    # From the Polish tagger: the word is text[start:end], or an edge of the DAG.
+    # The word is text[start:end], or an edge of the DAG.
     start: int | None = None
     end: int | None = None
     from_node: int | None = None
     to_node: int | None = None
+    # From the Polish tagger.
     guessed: bool | None = None
     confidence: float | None = None
 
@@ -62,6 +63,8 @@ class Mwe(_FromJson):
     category: str
     word_ids: list[int]
     confidence: float
+    # For raw text: each word's start and end.
+    spans: list[list[int]] | None = None
 
 
 @dataclass(frozen=True)

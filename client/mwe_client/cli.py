@@ -62,6 +62,15 @@ To = Annotated[
     typer.Option("--format", help="The output's format.", show_default="by -o's extension"),
 ]
 ByLine = Annotated[bool, typer.Option("--by-line", help="Each line of raw text is one sentence.")]
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(
+        min=0, max=1, help="Keep only MWEs this probable.", show_default="the model's own threshold"
+    ),
+]
+Lexicon = Annotated[
+    Path | None, typer.Option(help="Further expressions to find: on each line lemmas, a tab and a category.")
+]
 Strategy = StrEnum("Strategy", ["crf", "shortest", "longest", "frequency"])
 
 
@@ -74,6 +83,14 @@ def tag(
     from_format: From = None,
     encoding: Encoding = "utf-8",
     by_line: ByLine = False,
+    min_confidence: MinConfidence = None,
+    lexicon: Lexicon = None,
+    keep_mwes: Annotated[
+        bool, typer.Option("--keep-mwes", help="Keep the MWEs that the file has, and add only new ones.")
+    ] = False,
+    confidences: Annotated[
+        bool, typer.Option("--confidences", help="Write each new MWE's confidence in a comment.")
+    ] = False,
     server: Server = None,
     models: Models = None,
     device: Device = None,
@@ -84,11 +101,13 @@ def tag(
         finds_mwes = not (output and name) or all(
             each.task == "mwe" for each in client.models() if each.name == name
         )
-        targets = _targets(files, output, from_format, to_format, finds_mwes=finds_mwes)
+        targets = _targets(files, output, from_format, to_format, lexicon, finds_mwes=finds_mwes)
         options = FileOptions(
             model=name, from_format=from_format, encoding=encoding, by_line=by_line, chunk_bytes=chunk_bytes
         )
-        _run(partial(client.tag_file, to_format=to_format, **options), files, targets, "MWE")
+        options |= FileOptions(min_confidence=min_confidence, lexicon=lexicon)
+        verb = partial(client.tag_file, to_format=to_format, keep_mwes=keep_mwes, confidences=confidences)
+        _run(partial(verb, **options), files, targets, "MWE")
 
 
 @app.command()
@@ -130,6 +149,8 @@ def marginals(
     from_format: From = None,
     encoding: Encoding = "utf-8",
     by_line: ByLine = False,
+    min_confidence: MinConfidence = None,
+    lexicon: Lexicon = None,
     server: Server = None,
     models: Models = None,
     device: Device = None,
@@ -137,10 +158,11 @@ def marginals(
 ) -> None:
     """Give the probabilities of words and candidate MWEs, or of segments and readings, as JSON lines."""
     with _connected(server, models, model, device) as (client, name):
-        targets = _targets(files, output, from_format, "jsonl", finds_mwes=True)
+        targets = _targets(files, output, from_format, "jsonl", lexicon, finds_mwes=True)
         options = FileOptions(
             model=name, from_format=from_format, encoding=encoding, by_line=by_line, chunk_bytes=chunk_bytes
         )
+        options |= FileOptions(min_confidence=min_confidence, lexicon=lexicon)
         _run(partial(client.marginals_file, **options), files, targets, "candidate")
 
 
@@ -159,7 +181,13 @@ def list_models(
 
 
 def _targets(
-    files: list[Path], name: str | None, from_format: str | None, to_format: str | None, *, finds_mwes: bool
+    files: list[Path],
+    name: str | None,
+    from_format: str | None,
+    to_format: str | None,
+    lexicon: Path | None = None,
+    *,
+    finds_mwes: bool,
 ) -> list[Path] | None:
     """Each input's output, or None for standard output. Wrong usage is refused before any work is done."""
     try:
@@ -187,7 +215,7 @@ def _targets(
             if len(set(targets)) < len(targets):
                 shared = next(target for target in targets if targets.count(target) > 1)
                 raise InputError("two inputs would both be written here", file=str(shared))
-        _files.refuse_to_overwrite(targets, [*files, *map(_files.companion_of, files, formats)])
+        _files.refuse_to_overwrite(targets, [*files, lexicon, *map(_files.companion_of, files, formats)])
         if is_folder:
             with suppress(OSError):  # writing will say what is wrong
                 output.mkdir(parents=True)

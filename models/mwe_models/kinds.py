@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
+from mwe_models.combined.tagger import CombinedTagger
 from mwe_models.corpus.batch import Batch, Marginals, Mwe
 from mwe_models.corpus.lattice import Lattice, Tagging
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.errors import ModelError, quote
 from mwe_models.jit import Bools
+from mwe_models.mwe.choice import NO_WISHES, Wishes
 from mwe_models.mwe.tagger import TreeCrfTagger
 from mwe_models.neural import settings as neural
 from mwe_models.neural.settings import Device
@@ -25,9 +27,9 @@ class MweTagger(Protocol):
     @property
     def device(self) -> str: ...
 
-    def tag(self, batch: Batch) -> list[Mwe]: ...
+    def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]: ...
 
-    def marginals(self, batch: Batch) -> Marginals: ...
+    def marginals(self, batch: Batch, wishes: Wishes = NO_WISHES) -> Marginals: ...
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         """For each column that the model uses, the sentences in which it has to do without."""
@@ -52,6 +54,7 @@ def _load_mumuls(folder: ModelFolder, device: Device) -> MweTagger:
 
 
 MWE_KINDS: Loaders[MweTagger] = {
+    CombinedTagger.KIND: lambda folder, _: CombinedTagger.load(folder),
     TreeCrfTagger.KIND: lambda folder, _: TreeCrfTagger.load(folder),
     neural.KIND: _load_mumuls,
 }

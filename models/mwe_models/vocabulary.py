@@ -62,6 +62,12 @@ class Vocabulary:
         known = np.searchsorted(self.keys, text.keys) < np.searchsorted(self.keys, text.keys, "right")
         return min(text.share(known) / self._expected_coverage, 1.0)
 
+    def count(self, word: str) -> int:
+        key = hash_strings([fold(word)])[0]
+        return int(
+            self.counts[np.searchsorted(self.keys, key) : np.searchsorted(self.keys, key, "right")].sum()
+        )
+
     def share(self, words: Bools) -> float:
         weights = self.counts * self.letters
         return float(weights[words].sum() / max(weights.sum(), 1))

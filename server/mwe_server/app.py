@@ -46,7 +46,7 @@ _FILE_ROUTE: dict[str, Any] = {
                     "schema": {
                         "type": "object",
                         "required": ["file"],
-                        "properties": {"file": _BINARY, "companion": _BINARY},
+                        "properties": {"file": _BINARY, "companion": _BINARY, "lexicon": _BINARY},
                     }
                 },
             }
@@ -88,19 +88,19 @@ async def _file_job(
     companion_first_line: LineNumber = 1,
 ) -> FileJob:
     if request.headers.get("content-type", "").startswith("multipart/form-data"):
-        async with request.form(max_files=2) as form:
+        async with request.form(max_files=3) as form:
             parts = {name: await part.read() for name, part in form.items() if isinstance(part, UploadFile)}
-            if len(parts) != len(form.multi_items()) or set(parts) - {"companion"} != {"file"}:
+            if len(parts) != len(form.multi_items()) or set(parts) - {"companion", "lexicon"} != {"file"}:
                 raise RequestError(
-                    "invalid_request", "a multipart body has the file `file`, and may have `companion`"
+                    "invalid_request",
+                    "a multipart body has the file `file`, and may have `companion` and `lexicon`",
                 )
     else:
         parts = {"file": await request.body()}
     companion = Upload(parts["companion"], companion_first_line) if "companion" in parts else None
     file_format = file_format or (Input.TEXT if request.url.path.endswith("/segment/file") else Input.CONLLU)
-    return FileJob(
-        Upload(parts["file"], first_line, first_offset), companion, file_format, encoding, by_line, model
-    )
+    upload, lexicon = Upload(parts["file"], first_line, first_offset), parts.get("lexicon", b"")
+    return FileJob(upload, companion, file_format, encoding, by_line, model, lexicon=lexicon)
 
 
 File = Annotated[FileJob, Depends(_file_job)]
@@ -125,9 +125,17 @@ def marginals(request: schemas.TagRequest, service: Served) -> Response:
 
 
 @router.post("/v1/tag/file", **_FILE_ROUTE)
-def tag_file(job: File, service: Served, to: Output | None = None) -> Response:
+def tag_file(
+    job: File,
+    service: Served,
+    to: Output | None = None,
+    min_confidence: Annotated[schemas.MinConfidence, Query()] = None,
+    keep_mwes: Annotated[bool, Query(description="Keep the file's MWEs, and add only new ones.")] = False,
+    confidences: Annotated[bool, Query(description="Write confidences as comments.")] = False,
+) -> Response:
     """Tag the file that is the body."""
-    return _reply(service.on_file(replace(job, output=to)))
+    job = replace(job, output=to, min_confidence=min_confidence, keep_mwes=keep_mwes, confidences=confidences)
+    return _reply(service.on_file(job))
 
 
 @router.post("/v1/segment/file", **_FILE_ROUTE)
@@ -139,9 +147,12 @@ def segment_file(
 
 
 @router.post("/v1/marginals/file", **_FILE_ROUTE)
-def marginals_file(job: File, service: Served) -> Response:
+def marginals_file(
+    job: File, service: Served, min_confidence: Annotated[schemas.MinConfidence, Query()] = None
+) -> Response:
     """As /v1/marginals for the file that is the body, with a line of JSON for each sentence or graph."""
-    return _reply(service.on_file(replace(job, verb=Verb.MARGINALS, output=Output.JSONL)))
+    job = replace(job, verb=Verb.MARGINALS, output=Output.JSONL, min_confidence=min_confidence)
+    return _reply(service.on_file(job))
 
 
 @router.get("/v1/models")

@@ -13,6 +13,7 @@ from mwe_models.corpus.dag_writer import write_dag
 from mwe_models.corpus.lattice import Lattice, Tagging
 from mwe_models.corpus.spacing import NO_SPACE
 from mwe_models.corpus.table import Table
+from mwe_models.corpus.text import write_sentences
 from mwe_models.jit import Ints
 from mwe_models.kinds import MorphTagger
 from mwe_models.polish import output
@@ -112,9 +113,9 @@ def on_file(
         elif source.table:
             pieces.append(output.rewrite_table(source.table, lattice, tagging))
         else:
-            pieces.append(
-                output.write_conllu(lattice, tagging, source.lines, paragraphs=source.split_sentences)
-            )
+            spans = None if source.dag else (source.places["start"], source.places["end"])
+            sentences = output.text_sentences(lattice, tagging, source.lines, spans)
+            pieces.append(write_sentences(sentences, paragraphs=source.split_sentences))
     result.body = b"".join(pieces)
     return result
 

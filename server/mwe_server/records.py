@@ -114,10 +114,11 @@ def add_mwes(records: list[Record], mwes: Iterable[Mwe], key: str = "mwes") -> N
     for record in records:
         record[key] = []
     for sentence, indexes, category, confidence in mwes:
-        word_ids = [index + 1 for index in indexes]
-        records[sentence][key].append(
-            {"category": category, "word_ids": word_ids, "confidence": round(confidence, DIGITS)}
-        )
+        words = [records[sentence]["words"][index] for index in indexes]
+        mwe = {"category": category, "word_ids": [word["id"] for word in words]}
+        if "start" in words[0]:
+            mwe["spans"] = [[word["start"], word["end"]] for word in words]
+        records[sentence][key].append(mwe | {"confidence": round(confidence, DIGITS)})
 
 
 def add_marginals(records: list[Record], marginals: Marginals) -> None:

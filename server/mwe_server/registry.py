@@ -1,6 +1,5 @@
 """The models that a server offers, and the choice between them."""
 
-import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from mwe_models.errors import ModelError, quote
 from mwe_models.neural import settings as neural
 from mwe_models.neural.settings import Device
 from mwe_models.store import BUNDLED, MANIFEST, ModelFolder
+from mwe_models.text.dictionary import plain_language
 from mwe_models.vocabulary import Vocabulary
 from mwe_server.errors import RequestError
 from mwe_server.schemas import ModelInfo
@@ -34,13 +34,17 @@ class Entry:
     _loading: threading.Lock = field(default_factory=threading.Lock)
 
     @property
+    def kind(self) -> str:
+        return self.folder.manifest.kind
+
+    @property
     def finds_mwes(self) -> bool:
-        return self.folder.manifest.kind not in kinds.MORPH_KINDS
+        return self.kind not in kinds.MORPH_KINDS
 
     @property
     def is_neural(self) -> bool:
         """Such a model is used only by name, and loads only when asked: it needs torch."""
-        return self.folder.manifest.kind == neural.KIND
+        return self.kind == neural.KIND
 
     @property
     def mwe_tagger(self) -> kinds.MweTagger:
@@ -64,7 +68,7 @@ class Entry:
 
     def same_language(self, other: "Entry") -> bool:
         if self.language and other.language:
-            return len({re.split("[-_]", entry.lower())[0] for entry in (self.language, other.language)}) == 1
+            return plain_language(self.language) == plain_language(other.language)
         ours, theirs = self.vocabulary, other.vocabulary
         return max(ours.fit(theirs), theirs.fit(ours)) >= vocabulary.LEAST_FIT
 
@@ -119,7 +123,7 @@ class Registry:
             raise RequestError(
                 "no_model_fits",
                 f"no model's vocabulary fits this text. The models are: {self._listed()}. Name one with -m"
-                " (over HTTP, `model`), or train one: mwe-models train tree-crf TRAIN.cupt -o FOLDER",
+                " (over HTTP, `model`), or train one: mwe-models train combined TRAIN.cupt -o FOLDER",
             )
         best = [entry for entry in fitting if fits[entry.name] > fits[ranked[0]] - _TIE]
         own = [self.entries[name] for name in ranked if not self.entries[name].bundled]

@@ -50,6 +50,10 @@ class FileJob:
     verb: Verb = Verb.TAG
     output: Output | None = None
     strategy: Strategy = Strategy.CRF
+    lexicon: bytes = b""
+    min_confidence: float | None = None
+    keep_mwes: bool = False
+    confidences: bool = False
 
 
 @dataclass

@@ -1,13 +1,19 @@
 """The JSON of the HTTP API."""
 
+from itertools import starmap
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from mwe_models.corpus.expressions import expression_of
+from mwe_models.mwe.choice import Wishes
 from mwe_models.polish.baselines import Strategy
 
 # The constraint makes pydantic refuse a lone surrogate, which has no UTF-8.
 Text = Annotated[str, Field(min_length=0)]
+MinConfidence = Annotated[
+    float | None, Field(ge=0, le=1, description="Keep the MWEs that are at least this probable.")
+]
 
 
 class _Request(BaseModel):
@@ -49,13 +55,22 @@ class _Input(_Request):
 
 
 class TagRequest(_Input):
-    """With no `model`, sentences go to the MWE model that fits, and a DAG to the Polish tagger."""
+    """With no `model`, text and sentences go to the MWE model that fits, and a DAG to the Polish tagger."""
 
     model_config = ConfigDict(
-        json_schema_extra={"examples": [{"model": "pl-morph", "text": "Dostaliśmy kota."}]}
+        json_schema_extra={"examples": [{"model": "en", "text": "She never gives up."}]}
     )
 
     sentences: Annotated[list[Sentence], Field(fail_fast=True)] | None = None
+    min_confidence: MinConfidence = None
+    lexicon: dict[Text, Text] = Field(
+        default={},
+        description="Further expressions to look for: lemmas, and their category.",
+        examples=[{"take walk": "LVC.full"}],
+    )
+
+    def wishes(self) -> Wishes:
+        return Wishes(self.min_confidence, tuple(starmap(expression_of, self.lexicon.items())))
 
 
 class SegmentRequest(_Input):
@@ -117,7 +132,10 @@ class GraphsReply(BaseModel):
 class Mwe(BaseModel):
     category: str
     word_ids: list[int]
-    confidence: float = Field(description="The probability of exactly these words with this category.")
+    spans: list[tuple[int, int]] | None = Field(
+        default=None, description="For `text`: each word's start and end."
+    )
+    confidence: float = Field(description="The probability that exactly these words are an MWE.")
 
 
 class _SentenceReply(BaseModel):
@@ -136,7 +154,7 @@ class TagReply(BaseModel):
     sentences: list[TaggedSentence]
 
 
-class WordWithMarginals(Word):
+class WordWithMarginals(Word, _Placed):
     marginals: dict[str, float] = Field(description="The probability of being in an MWE of each category.")
 
 
@@ -178,4 +196,4 @@ class Error(BaseModel):
     code: str
     message: str
     line: int | None = None
-    part: str | None = Field(default=None, description="`companion`, if the line is in the companion file.")
+    part: str | None = Field(default=None, description="`companion` or `lexicon`, if the line is there.")

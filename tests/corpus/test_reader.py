@@ -10,7 +10,7 @@ from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.files import read_corpus
 from mwe_models.corpus.reader import read_tables
 from mwe_models.corpus.table import Format
-from mwe_models.corpus.writers import write_tables
+from mwe_models.corpus.writers import Tagged, write_tables
 from mwe_models.errors import InputError, LimitError
 from support import HEADER, row, table_of
 
@@ -21,7 +21,7 @@ CLEAN = HEADER + FIRST + SECOND
 
 def rewritten(text, file_format=Format.CUPT):
     tables = read_tables(text.encode(), file_format)
-    return write_tables([(table, []) for table in tables], Format.CUPT).decode()
+    return write_tables([Tagged(table, []) for table in tables], Format.CUPT).decode()
 
 
 @pytest.mark.parametrize(

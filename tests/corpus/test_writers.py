@@ -6,14 +6,14 @@ from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.reader import read_tables, with_companion
 from mwe_models.corpus.table import Format
-from mwe_models.corpus.writers import write_tables
+from mwe_models.corpus.writers import Tagged, write_tables
 from support import HEADER, codes_of, row, table_of
 
 TEXT = "# note\n" + row(1) + row("2-3") + row(2) + row(3) + row("3.1") + row(4) + "\n"
 
 
 def write_table(table, mwes, file_format):
-    return write_tables([(table, mwes)], file_format)
+    return write_tables([Tagged(table, mwes)], file_format)
 
 
 def test_mwes_are_numbered_by_their_first_word_in_each_sentence():

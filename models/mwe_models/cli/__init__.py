@@ -2,7 +2,7 @@
 
 import typer
 
-from mwe_models.cli import evaluate, stats, train_dag_crf, train_mumuls, train_tree_crf
+from mwe_models.cli import evaluate, stats, train_combined, train_dag_crf, train_mumuls, train_tree_crf
 
 app = typer.Typer(
     help="Train models, score their output, and describe corpora.",
@@ -11,6 +11,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 train = typer.Typer(help="Train a model of one kind.", no_args_is_help=True)
+train.command("combined")(train_combined.combined)
 train.command("tree-crf")(train_tree_crf.tree_crf)
 train.command("dag-crf")(train_dag_crf.dag_crf)
 train.command("mumuls")(train_mumuls.mumuls)

@@ -10,6 +10,12 @@ from mwe_models.corpus.files import Corpus
 from mwe_models.store import Manifest
 
 Files = Annotated[list[Path], typer.Argument(help="Annotated cupt or parsemetsv files.")]
+Dev = Annotated[
+    Path | None, typer.Option(help="Natural text to tune and score on.", show_default="folds of the files")
+]
+LearnFromDev = Annotated[
+    bool, typer.Option("--learn-from-dev", help="Tune on folds of dev, then train on it too.")
+]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out sentences that cannot be read.")]
 
 

@@ -1,14 +1,13 @@
 """`mwe-models train tree-crf`."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
-from mwe_models.cli.mwe_training import Files, SkipBad, describe, percentages, print_result
+from mwe_models.cli.mwe_training import Dev, Files, LearnFromDev, SkipBad, describe, percentages, print_result
 from mwe_models.cli.training_options import OPTIMISER, progress_bar, training_files
 from mwe_models.corpus.files import read_corpus
 from mwe_models.jit import announce_compiling
@@ -30,13 +29,8 @@ class Segmentation(StrEnum):
 def tree_crf(
     files: Files,
     output: option.Output,
-    dev: Annotated[
-        Path | None,
-        typer.Option(help="Natural text to tune and score on.", show_default="folds of the files"),
-    ] = None,
-    learn_from_dev: Annotated[
-        bool, typer.Option("--learn-from-dev", help="Tune on folds of dev, then train on it too.")
-    ] = False,
+    dev: Dev = None,
+    learn_from_dev: LearnFromDev = False,
     seed: option.Seed = Optimisation.seed,
     force: option.Force = False,
     skip_bad: SkipBad = False,

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -90,12 +90,18 @@ def _cells(table: Table) -> Column:
     return Column(misc.ids, [found[0].removeprefix(MISC_PREFIX) if found else other for found in items])
 
 
+def numbered(mwes: Iterable[Mwe]) -> Iterator[tuple[int, Iterator[tuple[int, Mwe]]]]:
+    """Each sentence's MWEs, numbered from 1 in order of their first word."""
+    for sentence, group in groupby(sorted(mwes), attrgetter("sentence")):
+        yield sentence, enumerate(group, 1)
+
+
 def write_codes(table: Table, mwes: Iterable[Mwe], no_mwe: str) -> Column:
-    """Each row's codes. A sentence's MWEs are numbered from 1, in order of their first word."""
+    """Each row's codes."""
     codes: dict[int, list[str]] = defaultdict(list)
     starts = table.sentence_starts.tolist()
-    for sentence, group in groupby(sorted(mwes), attrgetter("sentence")):
-        for number, mwe in enumerate(group, 1):
+    for sentence, some in numbered(mwes):
+        for number, mwe in some:
             codes[starts[sentence] + mwe.indexes[0]].append(f"{number}:{mwe.category}")
             for index in mwe.indexes[1:]:
                 codes[starts[sentence] + index].append(str(number))

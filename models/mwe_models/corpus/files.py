@@ -143,7 +143,7 @@ def _companion_of(path: Path) -> Path | None:
 
 
 @contextmanager
-def errors_in(path: Path) -> Iterator[None]:
+def errors_in(path: Path | str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

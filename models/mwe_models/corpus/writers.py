@@ -1,26 +1,51 @@
 """Tables and their MWEs to bytes. What we do not own is copied from the input, in place."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
-from mwe_models.corpus.codes import MISC_PREFIX, write_codes
+from mwe_models.corpus.codes import MISC_PREFIX, numbered, write_codes
 from mwe_models.corpus.spacing import NO_SPACE
 from mwe_models.corpus.table import CONLLU_COLUMNS, MWE_COLUMN, Format, Table
 from mwe_models.jit import Ints
 
+_CONFIDENCE = b"# mwe_confidence ="
 
-def write_tables(tagged: Iterable[tuple[Table, Sequence[Mwe]]], file_format: Format) -> bytes:
+
+class Tagged(NamedTuple):
+    table: Table
+    mwes: Sequence[Mwe]
+    # Those of `mwes` whose confidence is to be written.
+    scored: Collection[Mwe] = ()
+
+
+def write_tables(tagged: Iterable[Tagged], file_format: Format) -> bytes:
     writer = {Format.CUPT: _cupt, Format.CONLLU: _conllu, Format.PARSEMETSV: _parsemetsv}[file_format]
     pieces, declared = [], None
-    for table, mwes in tagged:
+    for table, mwes, scored in tagged:
         if file_format == Format.CUPT and len(table.line_starts) and _cupt_columns(table) != declared:
             declared = _cupt_columns(table)
             pieces.append(f"# global.columns = {' '.join(declared)}\n".encode())
-        pieces.append(writer(table, mwes))
+        pieces.append(_with_confidences(writer(table, mwes), table, mwes, set(scored)))
     return b"".join(pieces)
+
+
+def _with_confidences(written: bytes, table: Table, mwes: Sequence[Mwe], scored: set[Mwe]) -> bytes:
+    """As the last comment of their sentence. An earlier run's would be about other MWEs, so they go."""
+    if not scored and _CONFIDENCE not in written:
+        return written
+    lines = written.split(b"\n")
+    stale = [line.startswith(_CONFIDENCE) for line in lines]
+    for sentence, some in numbered(mwes):
+        if items := [f"{number}:{mwe.confidence:.3f}" for number, mwe in some if mwe in scored]:
+            first = table.row_lines[table.word_rows[table.sentence_starts[sentence]]]
+            while first and lines[first - 1][:1].isdigit():  # a range line or an empty node
+                first -= 1
+            lines[first] = b"%s %s\n%s" % (_CONFIDENCE, " ".join(items).encode(), lines[first])
+    return b"\n".join(line for line, is_stale in zip(lines, stale, strict=True) if not is_stale)
 
 
 def _cupt_columns(table: Table) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mwe_models.corpus.batch import Mwe
+from mwe_models.corpus.expressions import Expression
 from mwe_models.scoring.parseme import Score, mwe_based
 
 # With fewer held-out MWEs, tuning would fit noise.
@@ -14,6 +15,21 @@ FEWEST_MWES = 30
 LEAST_CANDIDATE_PROBABILITY = 0.01
 
 _THRESHOLDS = np.array([LEAST_CANDIDATE_PROBABILITY, 0.02, 0.04, 0.07, 0.1, 0.15, *np.arange(2, 9) / 10])
+
+
+class Wishes(NamedTuple):
+    """What a user may ask of a tagger."""
+
+    # In place of the model's own threshold.
+    min_confidence: float | None = None
+    # Further expressions to look for. Only the combined identifier can.
+    lexicon: tuple[Expression, ...] = ()
+
+    def threshold(self, usual: float) -> float:
+        return usual if self.min_confidence is None else max(self.min_confidence, LEAST_CANDIDATE_PROBABILITY)
+
+
+NO_WISHES = Wishes()
 
 
 class Trial(NamedTuple):
@@ -40,15 +56,34 @@ def most_probable(candidates: Iterable[Mwe]) -> list[Mwe]:
     return sorted(result)
 
 
+def added_to(kept: Sequence[Mwe], found: Iterable[Mwe]) -> list[Mwe]:
+    """Those found that are no other reading of a kept MWE. They may share a word: *take* a walk and a nap."""
+    others: dict[tuple[int, int], list[set[int]]] = defaultdict(list)
+    for mwe in kept:
+        words = set(mwe.indexes)
+        for index in words:
+            others[mwe.sentence, index].append(words)
+    return [
+        mwe
+        for mwe in found
+        if not any(
+            len(other.intersection(mwe.indexes)) >= min(2, len(other), len(mwe.indexes))
+            for index in mwe.indexes
+            for other in others[mwe.sentence, index]
+        )
+    ]
+
+
 def _rules_out(stronger: Mwe, weaker: Mwe) -> bool:
     """For two MWEs that share a word. One may lie inside another, but a weak one there is mostly its echo."""
     if stronger.indexes == weaker.indexes:
         return True
+    ours, theirs = set(stronger.indexes), set(weaker.indexes)
+    nested = ours < theirs or theirs < ours
     if stronger.category == weaker.category:
         # Two readings of one MWE cannot both be more likely than not.
-        return weaker.confidence <= 0.5
-    ours, theirs = set(stronger.indexes), set(weaker.indexes)
-    return (ours < theirs or theirs < ours) and weaker.confidence < stronger.confidence / 2
+        return nested or weaker.confidence <= 0.5
+    return nested and weaker.confidence < stronger.confidence / 2
 
 
 def pooled_score(trials: Sequence[Trial], threshold: float) -> Score:

@@ -21,15 +21,21 @@ class Sentences(NamedTuple):
 @kernel
 def find_groups(
     sentences: Sentences, layout: Layout, weights: Weights, biases: Floats, least: float
-) -> tuple[Annotated[Ints, "biases layers words"], Annotated[Floats, "biases layers words"]]:
+) -> tuple[
+    Annotated[Ints, "biases layers words"],
+    Annotated[Floats, "biases layers words"],
+    Annotated[Floats, "words"],
+]:
     """The MWEs of the best labelling under each bias: for each word, the word that starts its MWE, or -1.
 
     A bias is added to the score of each marked word. The biases fall, and `layout` has the first.
     Each MWE's words also get its probability, with no bias. MWEs under `least` are left out.
+    Last comes each word's marginal, summed over the layers in which some word of its sentence is marked.
     """
     starts = sentences.starts
     groups = np.full((len(biases), layout.layers, starts[-1]), -1, np.int32)
     probabilities = np.empty(groups.shape)
+    members = np.zeros(starts[-1])
     for index in range(len(starts) - 1):
         start, stop = starts[index], starts[index + 1]
         structure = sentence.structure_of(sentences.is_tree, sentences.parents[start:stop])
@@ -41,6 +47,7 @@ def find_groups(
             layer_scores = scores[layer : layer + 1]
             _shift_marked(layer_scores, -biases[0])
             marginals = sentence.marginals(structure, layer_scores)[1][0]
+            _add_members(marginals, members[start:stop])
             for attempt in range(len(biases)):
                 if attempt:
                     _shift_marked(layer_scores, biases[attempt] - biases[attempt - 1] * (attempt > 1))
@@ -56,27 +63,34 @@ def find_groups(
                     if first >= 0 and labelling[word] != GAP and chances[first] >= least:
                         groups[attempt, layer, start + word] = start + first
                         probabilities[attempt, layer, start + word] = chances[first]
-    return groups, probabilities
+    return groups, probabilities, members
 
 
 @kernel
 def word_marginals(
     sentences: Sentences, layout: Layout, weights: Weights
-) -> Annotated[Floats, "words layers"]:
+) -> Annotated[Floats, "layers words"]:
     """The probability that each word is in an MWE of each layer's category."""
     starts = sentences.starts
-    result = np.zeros((starts[-1], layout.layers))
+    result = np.zeros((layout.layers, starts[-1]))
     for index in range(len(starts) - 1):
         start, stop = starts[index], starts[index + 1]
         structure = sentence.structure_of(sentences.is_tree, sentences.parents[start:stop])
         scores = cell_scores(layout, weights, sentences.features[start:stop])
         cells = sentence.marginals(structure, scores)[1]
         for layer in range(layout.layers):
-            for word in range(stop - start):
-                for cell, probability in enumerate(cells[layer, word].ravel()):
-                    if INSIDE <= cell % layout.labels <= BEGIN:
-                        result[start + word, layer] += probability
+            _add_members(cells[layer], result[layer, start:stop])
     return result
+
+
+@kernel
+def _add_members(marginals: confidence.Marginals, totals: Annotated[Floats, "words"]) -> None:
+    labels = marginals.shape[3]
+    for word in range(len(totals)):
+        cells = marginals[word].ravel()
+        for label in range(INSIDE, min(BEGIN + 1, labels)):
+            for cell in range(label, len(cells), labels):
+                totals[word] += cells[cell]
 
 
 @kernel

@@ -1,20 +1,21 @@
 """One CRF, over trees or over sequences, that finds the MWEs of every category."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from operator import attrgetter
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from mwe_models.corpus.batch import Mwe, offsets_of
+from mwe_models.corpus.lattice import starts_of_runs
 from mwe_models.crf import tree
 from mwe_models.crf.hashing import KeyIndex, feature_keys, index_keys, look_up
 from mwe_models.crf.linear import Weights
-from mwe_models.jit import Floats, Keys
+from mwe_models.jit import Floats, Ints, Keys
 from mwe_models.mwe.decoding import Sentences, find_groups, word_marginals
 from mwe_models.mwe.labels import Scheme, split_at_verbs
 from mwe_models.mwe.templates import FeatureSpace
@@ -24,6 +25,7 @@ from mwe_models.store import Arrays
 # MWEs are rare, so the most probable labelling has too few. Candidates come from the best labellings
 # with each of these added to the score of a marked word.
 _BIASES = np.array([1.5, 0.75, 0.0])
+_SMALLEST_STORED_WEIGHT = 0.03
 
 
 class Design(BaseModel):
@@ -56,6 +58,17 @@ class Observed:
     sentences: Sentences
 
 
+class Groups(NamedTuple):
+    """Group g has the words words[starts[g]:starts[g + 1]], in order. One may come more than once."""
+
+    starts: Ints
+    words: Ints
+    layers: Ints
+    probabilities: Floats
+    # For every word, about its probability of being in an MWE.
+    members: Floats
+
+
 @dataclass(frozen=True)
 class Labeller:
     design: Design
@@ -75,10 +88,10 @@ class Labeller:
             design, design.space(), index_keys(keys), Weights(offsets_of(sizes.astype(np.int64)), values)
         )
 
-    def to_arrays(self, smallest: float) -> Arrays:
-        """Half precision, without the weights under `smallest`, or the features that have no others."""
+    def to_arrays(self) -> Arrays:
+        """Half precision, without the smallest weights, or the features that have no others."""
         starts, values = self.weights
-        stored = np.abs(values) >= smallest
+        stored = np.abs(values) >= _SMALLEST_STORED_WEIGHT
         sizes = np.diff(starts)
         kept = np.logical_or.reduceat(stored, starts[:-1])
         return {
@@ -97,27 +110,31 @@ class Labeller:
         words = context.words
         return Observed(context, Sentences(self.design.scheme.is_tree, words.starts, words.parents, features))
 
-    def candidates(self, observed: Observed, least: float, biases: Floats = _BIASES) -> list[Mwe]:
-        """Plausible MWEs with a probability of at least `least`. They may be in each other's way."""
-        design, starts = self.design, observed.sentences.starts
+    def groups(self, observed: Observed, least: float, biases: Floats = _BIASES) -> Groups:
+        """The MWEs of the best labelling under each bias, if they have a probability of at least `least`."""
         layout = self.space.layout(biases[0])
-        groups, probabilities = find_groups(observed.sentences, layout, self.weights, biases, least)
-        attempts, layers, words = marked = np.nonzero(groups >= 0)
-        sentences = np.searchsorted(starts, words, "right") - 1
-        columns = (
-            attempts,
-            groups[marked],
-            sentences,
-            layers,
-            probabilities[marked],
-            words - starts[sentences],
-        )
-        members: dict[tuple[Any, ...], list[int]] = defaultdict(list)
-        for row in zip(*(column.tolist() for column in columns), strict=True):
-            members[row[:-1]].append(row[-1])
+        firsts, probabilities, members = find_groups(observed.sentences, layout, self.weights, biases, least)
+        attempts, layers, words = marked = np.nonzero(firsts >= 0)
+        names = np.ravel_multi_index((attempts, layers, firsts[marked]), firsts.shape)
+        order = names.argsort(kind="stable")
+        starts = starts_of_runs(names[order])
+        ones = order[starts[:-1]]
+        return Groups(starts, words[order], layers[ones], probabilities[marked][ones].clip(max=1), members)
+
+    def candidates(self, observed: Observed, least: float) -> list[Mwe]:
+        """Plausible MWEs with a probability of at least `least`. They may be in each other's way."""
+        design, starts, groups = self.design, observed.sentences.starts, self.groups(observed, least)
+        sentences = np.searchsorted(starts, groups.words, "right") - 1
+        indexes = (groups.words - starts[sentences]).tolist()
         mwes = [
-            Mwe(sentence, tuple(indexes), design.categories[layer], min(probability, 1.0))
-            for (_, _, sentence, layer, probability), indexes in members.items()
+            Mwe(sentence, tuple(indexes[start:stop]), design.categories[layer], probability)
+            for (start, stop), sentence, layer, probability in zip(
+                pairwise(groups.starts.tolist()),
+                sentences[groups.starts[:-1]].tolist(),
+                groups.layers.tolist(),
+                groups.probabilities.tolist(),
+                strict=True,
+            )
         ]
         if design.scheme == Scheme.VERBS:
             mwes = _split_at_verbs(observed.context, mwes)
@@ -125,7 +142,7 @@ class Labeller:
         return [mwe for mwe in distinct if len(mwe.indexes) > 1 or mwe.category in design.one_word_categories]
 
     def word_marginals(self, observed: Observed) -> Floats:
-        return word_marginals(observed.sentences, self.space.layout(), self.weights)
+        return word_marginals(observed.sentences, self.space.layout(), self.weights).T
 
 
 def _split_at_verbs(context: Context, mwes: Sequence[Mwe]) -> list[Mwe]:

@@ -105,6 +105,7 @@ FACTORS: dict[str, tuple[_Sight, tuple[str, ...]]] = {
     "sibling": (lambda x, y, l: (y, l), ("sibling",)),
     "parent swapped": (lambda x, y, l: (l, x), ("parent",)),
     "sibling swapped": (lambda x, y, l: (l, y), ("sibling",)),
+    "ternary": (lambda x, y, l: (x, y, l), ("parent", "sibling")),
     "previous": (lambda x, y, l: (y, l), ("-1",)),
     "triple": (lambda x, y, l: (x, y, l), ("-2", "-1")),
 }

@@ -1,6 +1,5 @@
 """Training a `tree-crf` model: which sentences teach, which tune, and what is stored."""
 
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
@@ -10,11 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from mwe_models import vocabulary
-from mwe_models.corpus.batch import NO_VALUE, Batch, Column, Mwe, run_places
+from mwe_models.corpus.batch import Column, Mwe, run_places
 from mwe_models.corpus.files import Corpus
 from mwe_models.jit import Bools
 from mwe_models.mwe import choice, templates
-from mwe_models.mwe.examples import check_examples, columns_of, folds_of
+from mwe_models.mwe.examples import (
+    check_examples,
+    columns_and_trees,
+    folds_of,
+    mwes_within,
+    one_word_categories,
+    verb_tag_of,
+)
 from mwe_models.mwe.fitting import Optimisation, fit
 from mwe_models.mwe.glossary import Glossary
 from mwe_models.mwe.labeller import Design, Labeller
@@ -27,8 +33,6 @@ from mwe_models.store import Arrays, Manifest
 _FOLDS = 3
 # No more folds are trained once this many MWEs have been held out.
 _ENOUGH_HELD_OUT_MWES = 450
-_ONE_WORD_SHARE = 0.05
-_SMALLEST_STORED_WEIGHT = 0.03
 
 
 class FeatureSet(StrEnum):
@@ -79,7 +83,7 @@ def train(
     designs, scores = {}, {}
     for name, (labeller, score) in trainer.train_crfs().items():
         designs[name] = labeller.design
-        parts[name] = labeller.to_arrays(_SMALLEST_STORED_WEIGHT)
+        parts[name] = labeller.to_arrays()
         if score:
             key = "dev" if name == TREE or TREE not in trainer.plans else "dev_without_trees"
             scores[key] = score.rates()
@@ -111,15 +115,7 @@ class _Trainer:
         )
         check_examples(corpus, self.taught, is_dev)
 
-        lacking = batch.lacking()
-        examples = [mwe.sentence for mwe in self.mwes]
-        self.columns = columns_of(batch, self.mwes)
-        on_tree = (
-            batch.has_tree & ("HEAD" in self.columns) & ~(lacking["DEPREL"] & ("DEPREL" in self.columns))
-        )
-        if not on_tree[examples].any():
-            self.columns = [name for name in self.columns if name not in ("HEAD", "DEPREL")]
-
+        self.columns, on_tree = columns_and_trees(batch, self.mwes)
         words = Words.of(batch, self.columns)
         self.glossary = Glossary.learn(words.select(np.flatnonzero(self.taught)))
         self.words = self.glossary.complete(words)
@@ -186,36 +182,15 @@ class _Trainer:
         return [*stages, _Stage("final", taught, np.zeros_like(taught))]
 
     def _select(self, sentences: Bools) -> tuple[Words, list[Mwe]]:
-        numbers = (np.cumsum(sentences) - 1).tolist()
-        mwes = [
-            mwe._replace(sentence=numbers[mwe.sentence])
-            for mwe in self.corpus.mwes
-            if sentences[mwe.sentence]
-        ]
-        return self.words.select(np.flatnonzero(sentences)), mwes
+        return self.words.select(np.flatnonzero(sentences)), mwes_within(self.corpus.mwes, sentences)
 
     def _design(self, name: str) -> Design:
-        totals = Counter(mwe.category for mwe in self.mwes)
-        one_word = Counter(mwe.category for mwe in self.mwes if len(mwe.indexes) == 1)
         tree_templates = {FeatureSet.RICH: templates.RICH, FeatureSet.SLIDES: templates.SLIDES}
         return Design(
             scheme=self.settings.segmentation if name == TREE else Scheme.SEQUENCE,
             templates=tree_templates[self.settings.features] if name == TREE else templates.SEQUENCE,
             lift_case=self.settings.lift_case and name == TREE,
-            verb_tag=_verb_tag(self.corpus.batch, self.mwes),
-            categories=sorted(totals),
-            one_word_categories=sorted(
-                c for c, count in one_word.items() if count > _ONE_WORD_SHARE * totals[c]
-            ),
+            verb_tag=verb_tag_of(self.corpus.batch, self.mwes),
+            categories=sorted({mwe.category for mwe in self.mwes}),
+            one_word_categories=one_word_categories(self.mwes),
         )
-
-
-def _verb_tag(batch: Batch, mwes: list[Mwe]) -> str:
-    """VERB, or in another tagset the tag that the most MWEs have: every verbal MWE has a verb."""
-    tags = Counter(
-        tag
-        for mwe in mwes
-        for tag in sorted({batch.upos[batch.starts[mwe.sentence] + index] for index in mwe.indexes})
-        if tag not in NO_VALUE
-    )
-    return "VERB" if "VERB" in tags or not tags else tags.most_common(1)[0][0]

@@ -11,7 +11,13 @@ from pydantic import BaseModel, ConfigDict
 
 from mwe_models.corpus.batch import Batch, Marginals, Mwe, run_places
 from mwe_models.jit import Bools, Ints
-from mwe_models.mwe.choice import LEAST_CANDIDATE_PROBABILITY, by_probability, most_probable
+from mwe_models.mwe.choice import (
+    LEAST_CANDIDATE_PROBABILITY,
+    NO_WISHES,
+    Wishes,
+    by_probability,
+    most_probable,
+)
 from mwe_models.neural import devices
 from mwe_models.neural.batching import Budget, Tokens, by_length
 from mwe_models.neural.decoding import Labellings
@@ -38,7 +44,7 @@ class Design(BaseModel):
     scheme: Scheme
     # Scores are divided by this, which leaves the best labelling as it is and tempers the probabilities.
     temperature: float = 1.0
-    # The least probability of an MWE that is tagged. The paper's labels are decoded without one.
+    # The least probability of an MWE that is tagged. For the paper's labels, training makes it 0.
     threshold: float = 0.3
 
 
@@ -81,19 +87,19 @@ class MumulsTagger:
     def device(self) -> str:
         return self.network.device.type
 
-    def tag(self, batch: Batch) -> list[Mwe]:
+    def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]:
         found = self.candidates(self.network.body.read(batch), np.arange(batch.sentence_count))
-        return self.choose(found)
+        return self.choose(found, wishes)
 
-    def choose(self, candidates: list[Mwe]) -> list[Mwe]:
-        if self.design.scheme.kind == Labels.PAPER:
-            return sorted(candidates)
-        return most_probable(mwe for mwe in candidates if mwe.confidence >= self.design.threshold)
+    def choose(self, candidates: list[Mwe], wishes: Wishes = NO_WISHES) -> list[Mwe]:
+        threshold = wishes.threshold(self.design.threshold)
+        likely = (mwe for mwe in candidates if mwe.confidence >= threshold)
+        return sorted(likely) if self.design.scheme.kind == Labels.PAPER else most_probable(likely)
 
     def candidates(self, tokens: Tokens, sentences: Ints) -> list[Mwe]:
         return [mwe for some in self._run(tokens, sentences, self._candidates) for mwe in some]
 
-    def marginals(self, batch: Batch) -> Marginals:
+    def marginals(self, batch: Batch, wishes: Wishes = NO_WISHES) -> Marginals:
         categories = self.design.scheme.categories
         words = np.zeros((batch.word_count, len(categories)))
 
@@ -102,7 +108,7 @@ class MumulsTagger:
             return self._candidates(labellings, sentences)
 
         found = self._run(self.network.body.read(batch), np.arange(batch.sentence_count), read_off)
-        least = 0 if self.design.scheme.kind == Labels.PAPER else LEAST_CANDIDATE_PROBABILITY
+        least = wishes.threshold(min(self.design.threshold, LEAST_CANDIDATE_PROBABILITY))
         return Marginals(
             categories,
             words,

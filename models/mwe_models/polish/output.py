@@ -1,4 +1,4 @@
-"""A tagging's best path as sentences of words, and those as CoNLL-U."""
+"""A tagging's best path as sentences of words."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -8,8 +8,9 @@ import numpy as np
 
 from mwe_models.corpus.batch import NO_VALUE
 from mwe_models.corpus.lattice import GLUED, Lattice, Tagging
-from mwe_models.corpus.spacing import GUESSED, NO_SPACE
+from mwe_models.corpus.spacing import GUESSED
 from mwe_models.corpus.table import Table
+from mwe_models.corpus.text import TextSentence, TextWord
 from mwe_models.corpus.writers import conllu_columns, replace_rows
 from mwe_models.jit import Ints
 from mwe_models.polish.ud import universal_tags
@@ -56,58 +57,21 @@ def sentences_of(lattice: Lattice, tagging: Tagging) -> Iterator[list[Word]]:
         )
 
 
-def write_conllu(lattice: Lattice, tagging: Tagging, graph_lines: Ints, *, paragraphs: bool = True) -> bytes:
-    """A sentence's id is the line at which its paragraph starts, and its number in that paragraph."""
-    glued, graphs = (lattice.spacing == GLUED).tolist(), lattice.edge_graphs.tolist()
-    # Whether the edge that follows each is glued to it.
-    glued_at = np.zeros(lattice.node_count, np.bool_)
-    glued_at[lattice.tails] = lattice.spacing == GLUED
-    tight = glued_at[lattice.heads].tolist()
-    lines, graph, number = [], -1, 0
+def text_sentences(
+    lattice: Lattice, tagging: Tagging, graph_lines: Ints, spans: tuple[Ints, Ints] | None
+) -> list[TextSentence]:
+    """`spans` has where each edge starts and ends in the text, if there was one."""
+    # By nodes, a space comes before every edge that is not glued.
+    starts, ends = (
+        each.tolist() for each in spans or (2 * lattice.tails + (lattice.spacing != GLUED), 2 * lattice.heads)
+    )
+    sentences, graph, number = [], -1, 0
     for words in sentences_of(lattice, tagging):
-        number = number + 1 if graphs[words[0].edge] == graph else 1
-        graph = graphs[words[0].edge]
-        tokens: list[list[Word]] = []
-        for word in words:
-            # Letters that meet with no space are one written word, as in *Dostali|śmy*.
-            if tokens and glued[word.edge] and word.form[0].isalpha() and tokens[-1][-1].form[-1].isalpha():
-                tokens[-1].append(word)
-            else:
-                tokens.append([word])
-        surfaces = ["".join(word.form for word in token) for token in tokens]
-        text = "".join(
-            surface + " " * (not tight[token[-1].edge])
-            for surface, token in zip(surfaces, tokens, strict=True)
-        )
-        lines += ["# newpar"] * (paragraphs and number == 1)
-        lines += [f"# sent_id = {graph_lines[graph]}-{number}", f"# text = {text.strip()}"]
-        word_id = 1
-        for surface, token in zip(surfaces, tokens, strict=True):
-            spacing = [NO_SPACE] * tight[token[-1].edge]
-            if len(token) > 1:
-                lines.append(
-                    "\t".join([f"{word_id}-{word_id + len(token) - 1}", surface, *"_" * 7, *(spacing or "_")])
-                )
-                spacing = []
-            for word in token:
-                misc = "|".join([GUESSED] * word.guessed + spacing) or "_"
-                lines.append(
-                    "\t".join(
-                        [
-                            str(word_id),
-                            word.form,
-                            word.lemma or "_",
-                            word.upos,
-                            word.xpos,
-                            word.feats,
-                            *"___",
-                            misc,
-                        ]
-                    )
-                )
-                word_id += 1
-        lines.append("")
-    return "".join(f"{line}\n" for line in lines).encode()
+        number = number + 1 if lattice.edge_graphs[words[0].edge] == graph else 1
+        graph = lattice.edge_graphs[words[0].edge]
+        placed = [TextWord(word.form, starts[word.edge], ends[word.edge], *word[2:7]) for word in words]
+        sentences.append(TextSentence(int(graph_lines[graph]), number, placed))
+    return sentences
 
 
 def rewrite_table(table: Table, lattice: Lattice, tagging: Tagging) -> bytes:

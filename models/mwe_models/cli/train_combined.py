@@ -1,0 +1,59 @@
+"""`mwe-models train combined`."""
+
+from dataclasses import replace
+
+import typer
+
+from mwe_models.cli import training_options as option
+from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
+from mwe_models.cli.mwe_training import Dev, Files, LearnFromDev, SkipBad, describe, print_result
+from mwe_models.cli.training_options import progress_bar, training_files
+from mwe_models.combined.training import Settings, Trainer
+from mwe_models.corpus.files import read_corpus
+from mwe_models.jit import announce_compiling
+from mwe_models.store import check_destination, write_model
+from mwe_models.text.dictionary import detect_dictionary, dictionary_for
+
+
+def combined(
+    files: Files,
+    output: option.Output,
+    dev: Dev = None,
+    learn_from_dev: LearnFromDev = False,
+    seed: option.Seed = 0,
+    force: option.Force = False,
+    skip_bad: SkipBad = False,
+    file_format: From = None,
+    encoding: Encoding = "utf-8",
+    language: option.Language = None,
+    licence: option.Licence = None,
+    credit: option.Credit = None,
+) -> None:
+    """Train the most accurate kind of MWE model: a lexicon and CRFs under one classifier."""
+    if learn_from_dev and dev is None:
+        raise typer.BadParameter("it needs --dev", param_hint="--learn-from-dev")
+    console = plain_console(stderr=True)
+    with errors_as_exit_status():
+        check_destination(output, force=force)
+        announce_compiling()
+        paths = [*files, dev] if dev else files
+        corpus = read_corpus(paths, file_format=file_format, encoding=encoding, skip_bad=skip_bad)
+        sources = training_files(corpus.checksums, dev)
+        describe(corpus, console)
+        if language is None and corpus.mwes:
+            console.print("Finding the language, which --language would save.")
+            language = detect_dictionary(corpus.batch.form)
+            console.print(f"It seems to be {language}." if language else "No dictionary knows these words.")
+        settings = Settings(dictionary_for(language), learn_from_dev)
+        settings = replace(settings, optimisation=replace(settings.optimisation, seed=seed))
+
+        with progress_bar(console) as advance:
+            trainer = Trainer(corpus, corpus.sentence_files >= len(files), settings, advance)
+            for number in sorted(set(corpus.sentence_files[trainer.sentences.picked].tolist())):
+                console.print(f"{paths[number]} has only sentences with MWEs, so nothing is tuned on it.")
+            if trainer.dictionary != settings.dictionary:
+                console.print("simplemma's lemmas do not help on held-out text, and are not used.")
+            manifest, parts = trainer.train()
+        card = {"language": language, "licence": licence, "credit": credit, "training_files": sources}
+        write_model(output, manifest.model_copy(update=card), parts, force=force)
+    print_result(output, manifest, console)

@@ -1,0 +1,1 @@
+"""The `combined` identifier: a lexicon and the CRFs propose candidates, and one classifier judges them."""

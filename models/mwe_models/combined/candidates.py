@@ -1,0 +1,61 @@
+"""Sets of words that may be MWEs, as the rows of a matrix."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from mwe_models.corpus.batch import Mwe
+from mwe_models.corpus.expressions import MOST_WORDS
+from mwe_models.crf.hashing import ABSENT, combine
+from mwe_models.jit import Bools, Floats, Ints, Keys
+
+# A row has the places of its words in the batch, ascending, and then -1.
+Sets = Annotated[Ints, "candidates MOST_WORDS"]
+
+
+def sets_of(mwes: Iterable[Mwe], starts: Ints) -> Sets:
+    """The MWEs must be `short`."""
+    rows = [(mwe.sentence, *mwe.indexes, *[-1] * (MOST_WORDS - len(mwe.indexes))) for mwe in mwes]
+    table = np.array(rows, np.int64).reshape(-1, 1 + MOST_WORDS)
+    return np.where(table[:, 1:] >= 0, table[:, 1:] + starts[table[:, :1]], -1)
+
+
+def short(mwes: Iterable[Mwe]) -> list[Mwe]:
+    return [mwe for mwe in mwes if len(mwe.indexes) <= MOST_WORDS]
+
+
+def mwes_of(sets: Sets, starts: Ints, categories: Iterable[str], confidences: Floats) -> list[Mwe]:
+    sentences = np.searchsorted(starts, sets[:, 0], "right") - 1
+    rows, sizes = (sets - starts[sentences, None]).tolist(), (sets >= 0).sum(axis=1).tolist()
+    indexes = [tuple(row[:size]) for row, size in zip(rows, sizes, strict=True)]
+    return list(map(Mwe, sentences.tolist(), indexes, categories, confidences.tolist()))
+
+
+class Union(NamedTuple):
+    """The distinct rows of several matrices, and where each one's own rows went."""
+
+    sets: Sets
+    rows: list[Ints]
+
+    @classmethod
+    def of(cls, parts: Sequence[Sets]) -> "Union":
+        every = np.concatenate(parts)
+        order = np.lexsort(every.T[::-1])
+        is_new = np.diff(every[order], axis=0, prepend=-2).any(axis=1)
+        rows = np.empty(len(every), np.int64)
+        rows[order] = np.cumsum(is_new) - 1
+        return cls(every[order[is_new]], np.split(rows, np.cumsum([len(part) for part in parts])[:-1]))
+
+
+def joined(values: Annotated[Keys, "rows places"], present: Bools) -> Keys:
+    """One key for each row's present values, in their order."""
+    keys = np.ones(len(values), np.uint64)
+    for place in np.flatnonzero(present.any(axis=0)):
+        keys = np.where(present[:, place], combine(keys, values[:, place]), keys)
+    return keys
+
+
+def multiset(values: Annotated[Keys, "rows places"], present: Bools) -> Keys:
+    """One key for each row's present values, in any order."""
+    return np.where(present, combine(values, values), ABSENT).sum(axis=1, dtype=np.uint64)

@@ -1,0 +1,107 @@
+"""What a combined model is made of. A model stores its own design, so the defaults here may change."""
+
+from dataclasses import replace
+from enum import StrEnum
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from mwe_models.crf.hashing import ABSENT
+from mwe_models.mwe import labeller, templates
+from mwe_models.mwe.words import Words
+
+
+class View(StrEnum):
+    """How much is known of a sentence. Each view has a CRF, a lexicon and classifiers of its own."""
+
+    TREES = "trees"
+    TAGS = "tags"
+    WORDS = "words"
+
+    def of(self, words: Words) -> Words:
+        """Without what the view hides."""
+        if self != View.TREES:
+            words = replace(words, parents=np.full_like(words.parents, -1))
+        hidden = ("lemma", "upos") if self == View.WORDS else ()
+        blank = np.full(len(words.parents), ABSENT)
+        return replace(words, attributes=words.attributes | dict.fromkeys(hidden, blank))
+
+
+class Features(BaseModel):
+    """Templates over `Traits`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # The circumstances in which the lexicon counts an expression's matches. The first is the main one.
+    counted: list[str]
+    # Each value of these has a weight. The `lexical` ones say nothing of a user's new expression.
+    structural: list[str]
+    lexical: list[str]
+
+
+class ViewDesign(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    crf: labeller.Design
+    # The views whose CRFs propose candidates in this one.
+    proposers: list[View]
+    features: Features
+    # A CRF proposes the MWEs of its best labelling under each bias, if they are at least this probable.
+    biases: list[float] = [3.0, 1.5, 0.0]
+    least_probability: float = 0.005
+    threshold: float = 0.35
+
+
+class Design(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # simplemma's code for the language, if its lemmas are used.
+    dictionary: str | None
+    views: dict[View, ViewDesign]
+
+
+IN_SEQUENCES = Features(
+    counted=[
+        "entry near",
+        "entry",
+        "order gap",
+        "entry forms near",
+        "entry fixed_forms near",
+        "entry tags near",
+        "order gap_lemmas",
+        "entry near after.lemma",
+    ],
+    structural=[
+        "category",
+        "category gap",
+        "category tags",
+        "tags gap",
+        "tags gap_tags",
+        "category in_gap.lemma",
+        "category in_gap.upos",
+        "tags before.upos",
+        "tags after.upos",
+    ],
+    lexical=[
+        "category before.lemma",
+        "category after.lemma",
+        "category verb.lemma",
+        "category other.lemma",
+        "category endings",
+        "category other.suffix",
+    ],
+)
+ON_TREES = Features(
+    counted=[*IN_SEQUENCES.counted, "entry path", "entry near dependents"],
+    structural=[*IN_SEQUENCES.structural, "path", "category path", "category path gap", "path dependents"],
+    lexical=[*IN_SEQUENCES.lexical, "category verb.deprel"],
+)
+
+
+def without_word_pairs(template_set: templates.TemplateSet) -> templates.TemplateSet:
+    """The lexicon remembers pairs of words. A CRF that cannot is better at what it is there for: new MWEs."""
+    return {
+        factor: [each for each in some if each.count("lemma") + each.count("form") < 2]
+        for factor, some in template_set.items()
+        if factor != "unordered"
+    }

@@ -1,0 +1,146 @@
+"""Finding the lemmas of known expressions in sentences, in any order and across gaps."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from mwe_models.combined.candidates import Sets
+from mwe_models.corpus.batch import offsets_of
+from mwe_models.corpus.expressions import MOST_WORDS
+from mwe_models.crf.hashing import KeyIndex, index_keys, look_up
+from mwe_models.jit import Ints, Keys, kernel
+from mwe_models.mwe.words import Words
+
+# From an expression's anchor to any other of its words.
+_REACH = 20
+_TREE_REACH = 4
+# Where a lemma occurs more than once, each of these picks one.
+_USUAL_SIDE, _OTHER_SIDE, _NEAREST_IN_TREE = range(3)
+_FAR = 1000
+
+
+class Entries(NamedTuple):
+    """Entry e has lemmas[starts[e]:starts[e + 1]] in their usual order, and is sought from its anchor."""
+
+    starts: Ints
+    lemmas: Keys
+    anchors: Ints
+
+    @classmethod
+    def of(cls, expressions: Sequence[Sequence[int]], frequencies: Counter[int]) -> "Entries":
+        """An entry's anchor is its rarest lemma, so that few words start a search."""
+        rarest = [
+            min(range(len(some)), key=[frequencies[each] for each in some].__getitem__)
+            for some in expressions
+        ]
+        return cls(
+            offsets_of([len(lemmas) for lemmas in expressions]),
+            np.array([lemma for lemmas in expressions for lemma in lemmas], np.uint64),
+            np.array(rarest, np.int64),
+        )
+
+
+class Matcher(NamedTuple):
+    entries: Entries
+    # The anchors' lemmas. The k-th has the entries by_anchor[anchor_starts[k]:anchor_starts[k + 1]].
+    anchor_index: KeyIndex
+    anchor_starts: Ints
+    by_anchor: Ints
+
+    @classmethod
+    def of(cls, entries: Entries) -> "Matcher":
+        lemmas = entries.lemmas[entries.starts[:-1] + entries.anchors]
+        distinct, counts = np.unique(lemmas, return_counts=True)
+        return cls(entries, index_keys(distinct), offsets_of(counts), lemmas.argsort(kind="stable"))
+
+    def match(self, words: Words, attributes: Sequence[str] = ("lemma",)) -> tuple[Sets, Ints]:
+        """Each match, perhaps more than once, and its entry. A word matches by any of the attributes."""
+        keys = np.stack([words.attributes[name] for name in attributes])
+        found = _match(self, words.starts, words.parents, keys, look_up(self.anchor_index, keys))
+        table = found.reshape(-1, 1 + MOST_WORDS)
+        return table[:, 1:], table[:, 0]
+
+
+@kernel
+def _match(
+    matcher: Matcher, starts: Ints, parents: Ints, keys: Annotated[Keys, "attributes words"], anchored: Ints
+) -> Ints:
+    """Rows of an entry and a set, end to end."""
+    entries = matcher.entries
+    found, size = np.empty(64 * (1 + MOST_WORDS), np.int64), 0
+    chosen = np.empty(MOST_WORDS, np.int64)
+    for sentence in range(len(starts) - 1):
+        start, stop = starts[sentence], starts[sentence + 1]
+        heads, own_keys = parents[start:stop], keys[:, start:stop]
+        for word in range(stop - start):
+            for attribute in range(len(keys)):
+                anchor = anchored[attribute, start + word]
+                if anchor < 0:
+                    continue
+                for entry in matcher.by_anchor[
+                    matcher.anchor_starts[anchor] : matcher.anchor_starts[anchor + 1]
+                ]:
+                    lemmas = entries.lemmas[entries.starts[entry] : entries.starts[entry + 1]]
+                    for way in range(_NEAREST_IN_TREE + 1):
+                        if not _choose(lemmas, entries.anchors[entry], word, way, own_keys, heads, chosen):
+                            break
+                        if size == len(found):
+                            found = np.concatenate((found, found))
+                        found[size] = entry
+                        for place in range(MOST_WORDS):
+                            found[size + 1 + place] = start + chosen[place] if place < len(lemmas) else -1
+                        size += 1 + MOST_WORDS
+    return found[:size]
+
+
+@kernel
+def _choose(lemmas: Keys, anchor: int, word: int, way: int, keys: Keys, parents: Ints, chosen: Ints) -> bool:
+    """Fill `chosen`, in order, with a word for each lemma, working outwards from the anchor at `word`."""
+    chosen[0], beside = word, word
+    for count in range(1, len(lemmas)):
+        leftwards = count <= anchor
+        lemma = lemmas[anchor - count if leftwards else count]
+        beside = word if count == anchor + 1 else beside
+        best, least = -1, np.inf
+        for other in range(max(word - _REACH, 0), min(word + _REACH + 1, len(parents))):
+            fits = False
+            for attribute in range(len(keys)):
+                fits |= keys[attribute, other] == lemma
+            if not fits:
+                continue
+            steps = _TREE_REACH
+            for taken in chosen[:count]:
+                fits &= taken != other
+                steps = min(steps, _tree_steps(parents, taken, other))
+            off_side = ((other < beside) != leftwards) != (way == _OTHER_SIDE)
+            cost = abs(other - beside) + _FAR * (steps if way == _NEAREST_IN_TREE else off_side)
+            if fits and cost < least:
+                best, least = other, cost
+        if best < 0:
+            return False
+        beside, place = best, count
+        while place and chosen[place - 1] > best:
+            chosen[place] = chosen[place - 1]
+            place -= 1
+        chosen[place] = best
+    return True
+
+
+@kernel
+def _tree_steps(parents: Ints, first: int, second: int) -> int:
+    """The length of the path between two words, up to _TREE_REACH."""
+    least = _TREE_REACH
+    for up in range(_TREE_REACH):
+        above = second
+        for down in range(_TREE_REACH - up):
+            if above == first:
+                least = min(least, up + down)
+            above = parents[above]
+            if above < 0:
+                break
+        first = parents[first]
+        if first < 0:
+            break
+    return least

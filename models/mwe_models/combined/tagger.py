@@ -1,0 +1,145 @@
+"""The `combined` kind of model, as it is stored and served."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import expit
+
+from mwe_models.combined.candidates import mwes_of
+from mwe_models.combined.classifier import Classifier
+from mwe_models.combined.design import Design, View
+from mwe_models.combined.evidence import Proposers
+from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
+from mwe_models.combined.lexicon import Lexicon, UserLexicon
+from mwe_models.corpus.batch import Batch, Marginals, Mwe
+from mwe_models.crf.hashing import ABSENT
+from mwe_models.jit import Bools, Ints
+from mwe_models.mwe.choice import (
+    LEAST_CANDIDATE_PROBABILITY,
+    NO_WISHES,
+    Wishes,
+    by_probability,
+    most_probable,
+)
+from mwe_models.mwe.glossary import has_usable_tree
+from mwe_models.mwe.labeller import Labeller
+from mwe_models.mwe.words import Words
+from mwe_models.store import Arrays, ModelFolder
+
+GUESSER = "guesser"
+BLOCK_WORDS = 16_384
+
+
+@dataclass(frozen=True)
+class Judge:
+    """All that one view needs. `listed` judges the matches of a user's expression that training never had."""
+
+    proposers: Proposers
+    classifier: Classifier
+    listed: Classifier
+
+    def candidates(self, words: Words, least: float, extra: UserLexicon | None) -> list[Mwe]:
+        proposal = self.proposers.propose(words, extra)
+        odds = np.where(proposal.own | proposal.seen, self.classifier.log_odds(proposal.evidence), -np.inf)
+        if (new := proposal.listed & ~proposal.seen).any():
+            odds[new] = np.maximum(odds[new], self.listed.log_odds(proposal.structure.select(new)))
+        chances = expit(odds)
+        kept = chances >= least
+        categories = (proposal.names[category] for category in proposal.categories[kept].tolist())
+        return mwes_of(proposal.sets[kept], words.starts, categories, chances[kept])
+
+
+@dataclass(frozen=True)
+class CombinedTagger:
+    KIND: ClassVar = "combined"
+    device: ClassVar = "cpu"
+
+    columns: list[str]
+    dictionary: str | None
+    guesser: Guesser
+    judges: dict[View, Judge]
+
+    @classmethod
+    def load(cls, folder: ModelFolder) -> Self:
+        design = Design.model_validate(folder.manifest.settings["design"])
+        parts = {view: _unpacked(folder.read(view)) for view in design.views}
+        crfs = {
+            view: Labeller.from_arrays(each.crf, parts[view]["crf"]) for view, each in design.views.items()
+        }
+        judges = {
+            view: Judge(
+                Proposers(each, Lexicon(parts[view]["lexicon"]), [crfs[name] for name in each.proposers]),
+                Classifier(parts[view]["classifier"]),
+                Classifier(parts[view]["listed"]),
+            )
+            for view, each in design.views.items()
+        }
+        return cls(folder.manifest.columns_used, design.dictionary, Guesser(folder.read(GUESSER)), judges)
+
+    def to_parts(self) -> dict[str, Arrays]:
+        parts = {GUESSER: self.guesser.arrays}
+        for view, judge in self.judges.items():
+            pieces = {
+                "crf": judge.proposers.crfs[0].to_arrays(),
+                "lexicon": judge.proposers.lexicon.arrays,
+                "classifier": judge.classifier.arrays,
+                "listed": judge.listed.arrays,
+            }
+            parts[view] = {
+                f"{piece}.{name}": array for piece, some in pieces.items() for name, array in some.items()
+            }
+        return parts
+
+    def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]:
+        return most_probable(self._candidates(batch, wishes))
+
+    def marginals(self, batch: Batch, wishes: Wishes = NO_WISHES) -> Marginals:
+        """A word's probability is that of its candidates together."""
+        found = by_probability(self._candidates(batch, wishes._replace(min_confidence=0)))
+        own = self.judges[View.WORDS].proposers.design.crf.categories
+        categories = list(dict.fromkeys([*own, *(each.category for each in wishes.lexicon)]))
+        words = np.zeros((batch.word_count, len(categories)))
+        for sentence, indexes, category, confidence in found:
+            words[batch.starts[sentence] + indexes, categories.index(category)] += confidence
+        least = wishes.threshold(LEAST_CANDIDATE_PROBABILITY)
+        return Marginals(categories, words.clip(max=1), [mwe for mwe in found if mwe.confidence >= least])
+
+    def lacking(self, batch: Batch) -> dict[str, Bools]:
+        return self.guesser.glossary.lacking(batch, Words.tags_of(batch, self.columns), self.columns)
+
+    def _candidates(self, batch: Batch, wishes: Wishes) -> Iterator[Mwe]:
+        words, extra = (
+            Words.of(batch, self.columns),
+            UserLexicon.of(wishes.lexicon) if wishes.lexicon else None,
+        )
+        views = self._views(batch, words)
+        words = with_dictionary_lemmas(
+            words, batch.form, self.dictionary, words.attributes["lemma"] == ABSENT
+        )
+        words = self.guesser.complete(words)
+        for view, sentences in views.items():
+            judge = self.judges[view]
+            least = wishes.threshold(judge.proposers.design.threshold)
+            for numbers, block in words.blocks(sentences, BLOCK_WORDS):
+                for mwe in judge.candidates(
+                    block if view == View.TREES else View.TAGS.of(block), least, extra
+                ):
+                    yield mwe._replace(sentence=int(numbers[mwe.sentence]))
+
+    def _views(self, batch: Batch, words: Words) -> dict[View, Ints]:
+        """Each sentence goes to the richest view that it can fill."""
+        lacking = self.guesser.glossary.lacking(batch, words, self.columns)
+        on_tree = has_usable_tree(batch, lacking)
+        tagged = ~lacking.get("UPOS", lacking.get("LEMMA", np.True_))
+        chosen = {View.TREES: on_tree, View.TAGS: ~on_tree & tagged, View.WORDS: ~on_tree & ~tagged}
+        return {view: np.flatnonzero(chosen[view]) for view in self.judges}
+
+
+def _unpacked(arrays: Arrays) -> dict[str, Arrays]:
+    pieces: dict[str, Arrays] = {}
+    for key, array in arrays.items():
+        piece, _, name = key.partition(".")
+        pieces.setdefault(piece, {})[name] = array
+    return pieces

@@ -1,0 +1,204 @@
+"""Training a `combined` model. The classifier must see the proposers as new text will, so it learns from
+folds that they never saw: on its own sentences the lexicon is never wrong.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from mwe_models import vocabulary
+from mwe_models.combined import design
+from mwe_models.combined.design import Design, View, ViewDesign
+from mwe_models.combined.evidence import Proposal, Proposers
+from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
+from mwe_models.combined.judging import Judged, Sentences, judge
+from mwe_models.combined.lexicon import Lexicon
+from mwe_models.combined.tagger import BLOCK_WORDS, CombinedTagger, Judge
+from mwe_models.corpus.batch import run_places
+from mwe_models.corpus.files import Corpus
+from mwe_models.jit import Bools
+from mwe_models.mwe import examples, labeller, templates
+from mwe_models.mwe.choice import FEWEST_MWES
+from mwe_models.mwe.fitting import Optimisation, fit
+from mwe_models.mwe.labeller import Labeller
+from mwe_models.mwe.labels import Scheme
+from mwe_models.mwe.words import Words
+from mwe_models.store import Arrays, Manifest
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_FOLDS = 4
+# As a fold: nothing is held out.
+_FINAL = _FOLDS
+# A CRF learns from the sentences with MWEs, and for each of them at most this many without.
+_PLAIN_PER_MARKED = 3
+# A file in which more sentences than this have an MWE is not natural text.
+_PICKED_SHARE = 0.98
+_MOST_THREADS = 4
+_SCORE_NAMES = {View.TAGS: "dev_without_trees", View.WORDS: "dev_forms_only"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    # simplemma's code for the language, if it has one.
+    dictionary: str | None = None
+    learn_from_dev: bool = False
+    optimisation: Optimisation = field(default_factory=lambda: Optimisation(epochs=4, prior_variance=1.5))
+
+
+class Trainer:
+    def __init__(
+        self,
+        corpus: Corpus,
+        is_dev: Bools,
+        settings: Settings,
+        advance: Callable[[float], None] = lambda _: None,
+    ) -> None:
+        """`advance` takes the share of the work that is done."""
+        batch, self.annotated = corpus.batch, corpus.annotated_sentences()
+        self.corpus, self.settings, self._advance = corpus, settings, advance
+        self.taught = self.annotated if settings.learn_from_dev else self.annotated & ~is_dev
+        examples.check_examples(corpus, self.taught, is_dev)
+        self.mwes = [mwe for mwe in corpus.mwes if self.taught[mwe.sentence]]
+        self.marked = np.isin(np.arange(batch.sentence_count), [mwe.sentence for mwe in corpus.mwes])
+        self.columns, on_tree = examples.columns_and_trees(batch, self.mwes)
+        self.suitable = {View.TREES: on_tree & self.annotated} if "HEAD" in self.columns else {}
+        if {"LEMMA", "UPOS"} & set(self.columns):
+            self.suitable[View.TAGS] = self.annotated
+        self.suitable[View.WORDS] = self.annotated
+
+        picked = self._picked(is_dev)
+        tuning = self.annotated & (is_dev if is_dev.any() else ~picked)
+        folds = examples.folds_of(self.annotated, _FOLDS)
+        self.sentences = Sentences(batch.starts, corpus.mwes, folds, picked, tuning)
+        self.designs = {view: self._design(view) for view in self.suitable}
+        self.crfs: dict[tuple[View, int], Labeller] = {}
+        self._use_dictionary(settings.dictionary)
+        if self.dictionary and "LEMMA" not in self.columns:
+            with_lemmas = self.judged(View.WORDS, []).score.f1
+            self._use_dictionary(None)
+            if with_lemmas >= self.judged(View.WORDS, []).score.f1:
+                self._use_dictionary(settings.dictionary)
+
+    def train(self) -> tuple[Manifest, dict[str, Arrays]]:
+        self.fit_crfs(self.suitable)
+        judges, scores = {}, {}
+        for number, (view, usual) in enumerate(self.designs.items()):
+            judged = self.judged(view, usual.proposers)
+            self.designs[view] = usual.model_copy(update={"threshold": judged.threshold})
+            judges[view] = Judge(
+                self._proposers(view, _FINAL, usual.proposers), judged.classifier, judged.listed
+            )
+            if judged.gold:
+                scores[_SCORE_NAMES[view] if number else "dev"] = judged.score.rates()
+            self._advance(0.5 + 0.5 * (number + 1) / len(self.designs))
+
+        parts = CombinedTagger(self.columns, self.dictionary, self._guessers[_FINAL], judges).to_parts()
+        batch = self.corpus.batch
+        forms = batch.form.select(run_places(batch.starts, np.flatnonzero(self.taught)))
+        manifest = Manifest(
+            kind=CombinedTagger.KIND,
+            labels=self.designs[View.WORDS].crf.categories,
+            columns_needed=["FORM"],
+            columns_used=self.columns,
+            scores=scores,
+            settings={
+                "training": asdict(self.settings),
+                "design": Design(dictionary=self.dictionary, views=self.designs).model_dump(),
+            },
+        )
+        return manifest, parts | {vocabulary.PART: vocabulary.Vocabulary.of(forms).to_arrays()}
+
+    def fit_crfs(self, views: Iterable[View]) -> None:
+        jobs = [(view, fold) for view in views for fold in range(_FOLDS + 1)]
+        for done, (job, crf) in enumerate(zip(jobs, _in_threads(self._fit_crf, jobs), strict=True), 1):
+            self.crfs[job] = crf
+            self._advance(0.5 * done / len(jobs))
+
+    def judged(self, view: View, crfs: list[View], *, with_lexicon: bool = True) -> Judged:
+        """A view's classifiers and held-out MWEs, from the candidates of these proposers."""
+
+        def propose(fold: int) -> list[Proposal]:
+            proposers = self._proposers(view, fold, crfs, with_lexicon=with_lexicon)
+            held_out = np.flatnonzero(self.suitable[view] & (self.sentences.folds == fold))
+            proposals = []
+            for numbers, block in self._words(view, fold).blocks(held_out, BLOCK_WORDS):
+                proposal, places = proposers.propose(block), run_places(self.sentences.starts, numbers)
+                proposals.append(proposal._replace(sets=np.append(places, -1)[proposal.sets]))
+            return proposals
+
+        proposals = [proposal for some in _in_threads(propose, range(_FOLDS)) for proposal in some]
+        sentences = self.sentences._replace(tuning=self.sentences.tuning & self.suitable[view])
+        return judge(proposals, sentences, self.settings.optimisation.seed)
+
+    def _use_dictionary(self, dictionary: str | None) -> None:
+        batch, self.dictionary = self.corpus.batch, dictionary
+        everywhere = np.ones(batch.word_count, np.bool_)
+        self._given = with_dictionary_lemmas(
+            Words.of(batch, self.columns), batch.form, dictionary, everywhere
+        )
+        self._guessers = [
+            Guesser.learn(self._given.select(np.flatnonzero(self._teaching(fold))))
+            for fold in range(_FOLDS + 1)
+        ]
+
+    def _teaching(self, fold: int) -> Bools:
+        return self.taught & (self.sentences.folds != fold)
+
+    def _words(self, view: View, fold: int) -> Words:
+        return self._guessers[fold].complete(view.of(self._given))
+
+    def _proposers(self, view: View, fold: int, crfs: list[View], *, with_lexicon: bool = True) -> Proposers:
+        usual, teaching = self.designs[view], self._teaching(fold) & with_lexicon
+        words, mwes = (
+            self._words(view, fold).select(np.flatnonzero(teaching)),
+            examples.mwes_within(self.mwes, teaching),
+        )
+        lexicon = Lexicon.learn(words, mwes, usual.crf.categories, usual.crf.verb_tag, usual.features.counted)
+        return Proposers(usual, lexicon, [self.crfs[name, fold] for name in crfs])
+
+    def _fit_crf(self, job: tuple[View, int]) -> Labeller:
+        view, fold = job
+        how, crf = self.settings.optimisation, self.designs[view].crf
+        teaching = self._teaching(fold) & self.suitable[view]
+        plain = np.random.default_rng(how.seed).permutation(np.flatnonzero(teaching & ~self.marked))
+        teaching[plain[_PLAIN_PER_MARKED * np.count_nonzero(teaching & self.marked) :]] = False
+        words = self._words(view, fold).select(np.flatnonzero(teaching))
+        [(fitted, _)] = deque(fit(crf, words, examples.mwes_within(self.mwes, teaching), how), maxlen=1)
+        # As it will be stored.
+        return Labeller.from_arrays(crf, fitted.to_arrays())
+
+    def _picked(self, is_dev: Bools) -> Bools:
+        """The sentences of files that hold only those with MWEs, if there is natural text to compare."""
+        files = self.corpus.sentence_files
+        marked, totals = (np.bincount(files, some) for some in (self.marked & self.annotated, self.annotated))
+        picked = (marked > _PICKED_SHARE * totals)[files] & ~is_dev
+        return picked & (np.count_nonzero(self.marked & self.annotated & ~picked) >= FEWEST_MWES)
+
+    def _design(self, view: View) -> ViewDesign:
+        on_tree = view == View.TREES
+        crf = labeller.Design(
+            scheme=Scheme.IOB if on_tree else Scheme.SEQUENCE,
+            templates=design.without_word_pairs(templates.RICH if on_tree else templates.SEQUENCE),
+            lift_case=on_tree,
+            verb_tag=examples.verb_tag_of(self.corpus.batch, self.mwes),
+            categories=sorted({mwe.category for mwe in self.mwes}),
+            one_word_categories=examples.one_word_categories(self.mwes),
+        )
+        # On trees, the next view's sequential CRF has a say too.
+        proposers = list(self.suitable)[:2] if on_tree else [view]
+        return ViewDesign(
+            crf=crf, proposers=proposers, features=design.ON_TREES if on_tree else design.IN_SEQUENCES
+        )
+
+
+def _in_threads(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterable[Result]:
+    """The jobs share nothing that changes, so the results are the same every time."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        yield from pool.map(work, jobs)

@@ -1,0 +1,1 @@
+"""Raw text in any language, by simplemma: sentences, words and lemmas."""

@@ -1,0 +1,74 @@
+"""simplemma's dictionaries: which one serves a language or a text, and a word's lemma in it."""
+
+import re
+import threading
+from collections import Counter
+from functools import cache
+
+import numpy as np
+from simplemma import Lemmatizer
+from simplemma.strategies import DefaultStrategy, DictionaryLookupStrategy
+from simplemma.strategies.dictionaries import StreamDictionaryFactory
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+from mwe_models.corpus.batch import Column
+from mwe_models.vocabulary import composed
+
+_ALIASES = {"bs": "hbs", "hr": "hbs", "sh": "hbs", "sr": "hbs", "no": "nb"}
+_LONGEST_LOOKED_UP = 60
+# Shorter words recur by chance in other languages.
+_SHORTEST_SAMPLED, _SAMPLED_WORDS = 4, 300
+_LEAST_KNOWN_SHARE = 0.7
+# Two requests must not both spend seconds on loading a dictionary.
+_LOOKING_UP = threading.Lock()
+
+
+def dictionary_for(language: str | None) -> str | None:
+    """From a code such as `pt-BR`."""
+    code = plain_language(language or "")
+    return code if code in SUPPORTED_LANGUAGES else None
+
+
+def plain_language(language: str) -> str:
+    code = re.split("[-_]", language.lower())[0]
+    return _ALIASES.get(code, code)
+
+
+def detect_dictionary(forms: Column) -> str | None:
+    """The one that knows most of the commonest words. Each is opened in turn, which takes some seconds."""
+    counts = Counter(dict(zip(forms.values, np.bincount(forms.ids).tolist(), strict=False)))
+    common = [form for form, _ in counts.most_common() if len(form) >= _SHORTEST_SAMPLED and _is_plain(form)]
+    sample = list(map(composed, common[:_SAMPLED_WORDS]))
+    look_up = DictionaryLookupStrategy(StreamDictionaryFactory(cache_max_size=1))
+    known = {
+        code: sum(look_up.get_lemma(word, code) is not None for word in sample)
+        for code in sorted(SUPPORTED_LANGUAGES)
+    }
+    best = max(known, key=known.__getitem__)
+    return best if known[best] > _LEAST_KNOWN_SHARE * len(sample) else None
+
+
+def lemmatise(forms: Column, dictionary: str) -> Column:
+    """A word that the dictionary cannot account for is its own lemma."""
+    lemmatizer = _lemmatizer()
+    words = [composed(form).strip() for form in forms.values]
+    with _LOOKING_UP:
+        lemmas = [
+            lemmatizer.lemmatize(word, dictionary) if _worth_looking_up(word) else form
+            for word, form in zip(words, forms.values, strict=True)
+        ]
+    return Column(forms.ids, lemmas)
+
+
+@cache
+def _lemmatizer() -> Lemmatizer:
+    return Lemmatizer(lemmatization_strategy=DefaultStrategy(low_memory=True))
+
+
+def _worth_looking_up(word: str) -> bool:
+    return len(word) <= _LONGEST_LOOKED_UP and any(map(str.isalpha, word))
+
+
+def _is_plain(form: str) -> bool:
+    """Not a name or a number. Some scripts have no case, and vowel signs that are not letters."""
+    return form == form.lower() and form[0].isalpha()

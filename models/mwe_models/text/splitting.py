@@ -1,0 +1,86 @@
+"""Raw text into sentences and words. Every character but white space is in exactly one word."""
+
+import re
+import unicodedata
+from functools import cache
+from itertools import pairwise
+
+from simplemma import split_sentences
+from simplemma.tokenizer import TOKREGEX
+
+from mwe_models.corpus.batch import Column
+from mwe_models.corpus.text import TextSentence, TextWord
+from mwe_models.vocabulary import Vocabulary
+
+Span = tuple[int, int]
+
+_PARAGRAPH, _LINE = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*\n))*+"), re.compile(r"\S.*")
+_RUN = re.compile(r"\S+")
+_JOINT = re.compile(r"['’-]")
+_LONGEST_SPLIT = 60
+_SAMPLED_CHARACTERS = 100_000
+
+
+def split_text(
+    text: str, dictionary: str | None, known: Vocabulary, *, by_line: bool = False, first_line: int = 1
+) -> list[TextSentence]:
+    """Blank lines part paragraphs. With `by_line`, each line is one sentence."""
+
+    @cache
+    def words_of(run: str) -> list[tuple[str, int, int]]:
+        ends = [start + end for start, stop in _tokens(run) for end in _parts(run[start:stop], known)]
+        return [(run[start:end], start, end) for start, end in pairwise([0, *ends])]
+
+    sentences, line, counted = [], first_line, 0
+    for paragraph in (_LINE if by_line else _PARAGRAPH).finditer(text):
+        line, counted = line + text.count("\n", counted, paragraph.start()), paragraph.start()
+        end = paragraph.start()
+        for number, sentence in enumerate(
+            [paragraph[0]] if by_line else split_sentences(paragraph[0], dictionary)
+        ):
+            start = text.index(sentence, end)
+            end = start + len(sentence)
+            words = [
+                TextWord(form, run.start() + first, run.start() + stop)
+                for run in _RUN.finditer(text, start, end)
+                for form, first, stop in words_of(run[0])
+            ]
+            sentences.append(TextSentence(line, number + 1, words))
+    return sentences
+
+
+def sample_of(text: str) -> Column:
+    """Its first words, roughly split: enough to tell its language."""
+    runs = text.lstrip()[:_SAMPLED_CHARACTERS].split()
+    return Column.of(run[start:stop] for run in runs for start, stop in _tokens(run))
+
+
+def _tokens(run: str) -> list[Span]:
+    """simplemma drops symbols, and the marks of scripts that it does not know, which would cut a word."""
+    if run.isalpha():
+        return [(0, len(run))]
+    letters = list(run)
+    for at in range(1, len(run)):
+        if letters[at - 1].isalpha() and unicodedata.category(run[at]) in ("Mn", "Mc", "Me", "Cf"):
+            letters[at] = "a"
+    bounds = {bound for token in TOKREGEX.finditer("".join(letters)) for bound in token.span()}
+    return list(pairwise(sorted({0, *bounds, len(run)})))
+
+
+def _parts(token: str, known: Vocabulary) -> list[int]:
+    """Where each ends. A token is cut as training cut its like: *do|n't*, *l'|homme*, *dit|-il*."""
+    if len(token) > _LONGEST_SPLIT or not (joint := _JOINT.search(token, 1, len(token) - 1)):
+        return [len(token)]
+
+    def count(part: str) -> int:
+        return known.count(part.replace("’", "'")) + known.count(part) * ("’" in part)
+
+    if count(token):
+        return [len(token)]
+    at = joint.start()
+    # By the count of the part that keeps the joint. The other part is often a rare word.
+    cuts = {cut: count(token[cut:]) for cut in (at - 1, at) if cut} | {at + 1: count(token[: at + 1])}
+    cut = max(cuts, key=cuts.__getitem__)
+    if cuts[cut] > 1:
+        return [cut, *(cut + end for end in _parts(token[cut:], known))]
+    return [len(token)]

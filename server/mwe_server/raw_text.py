@@ -1,0 +1,74 @@
+"""Raw text made ready for a model that finds MWEs."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from mwe_models.corpus.batch import NO_VALUE, Batch, Column, Limits
+from mwe_models.corpus.table import Table
+from mwe_models.corpus.text import TextSentence, TextWord, check_limits, table_of
+from mwe_models.kinds import MorphTagger
+from mwe_models.polish import output
+from mwe_models.polish.analysis import analyse_text
+from mwe_models.polish.tagger import Options, Probabilities
+from mwe_models.text.dictionary import dictionary_for, lemmatise
+from mwe_models.text.splitting import split_text
+from mwe_server.records import Record
+from mwe_server.registry import Entry
+from mwe_server.results import Upload
+
+_TAGS = "lemma", "upos", "xpos", "feats"
+
+
+@dataclass(frozen=True)
+class SplitText:
+    sentences: list[TextSentence]
+    first_offset: int
+    # What the user gets back, and what the model reads.
+    table: Table
+    batch: Batch
+
+    @classmethod
+    def empty(cls) -> Self:
+        table = table_of([], paragraphs=False, first_offset=0)
+        return cls([], 0, table, table.batch)
+
+    @classmethod
+    def by_morph_tagger(cls, upload: Upload, tagger: MorphTagger, limits: Limits, *, by_line: bool) -> Self:
+        text = analyse_text(
+            upload.data.decode(), tagger.analyser, limits, by_line=by_line, first_line=upload.first_line
+        )
+        tagging = tagger.tag(text.lattice, Options(Probabilities.NONE, split_sentences=not by_line))
+        sentences = output.text_sentences(text.lattice, tagging, text.lines, (text.begins, text.ends))
+        check_limits(sentences, limits)
+        table = table_of(sentences, paragraphs=not by_line, first_offset=upload.first_offset)
+        return cls(sentences, upload.first_offset, table, table.batch)
+
+    @classmethod
+    def by_simplemma(cls, upload: Upload, model: Entry, limits: Limits, *, by_line: bool) -> Self:
+        dictionary = dictionary_for(model.language)
+        sentences = split_text(
+            upload.data.decode(), dictionary, model.vocabulary, by_line=by_line, first_line=upload.first_line
+        )
+        check_limits(sentences, limits)
+        if dictionary:
+            forms = Column.of(word.form for sentence in sentences for word in sentence.words)
+            lemmas = iter(lemmatise(forms, dictionary).strings())
+            for sentence in sentences:
+                sentence.words[:] = [word._replace(lemma=next(lemmas)) for word in sentence.words]
+        table = table_of(sentences, paragraphs=not by_line, first_offset=upload.first_offset)
+        # A model knows its own corpus's lemmas better than the dictionary does.
+        batch = replace(table.batch, lemma=Column.blank(table.batch.word_count))
+        return cls(sentences, upload.first_offset, table, batch)
+
+    def records(self, *, lines: bool) -> list[Record]:
+        return [
+            ({"line": line} if lines else {}) | {"words": self._words(words)}
+            for line, _, words in self.sentences
+        ]
+
+    def _words(self, words: list[TextWord]) -> list[Record]:
+        return [
+            {"id": position, "form": form, "start": self.first_offset + start, "end": self.first_offset + end}
+            | {name: value for name, value in zip(_TAGS, tags, strict=True) if value not in NO_VALUE}
+            for position, (form, start, end, *tags, _) in enumerate(words, 1)
+        ]
