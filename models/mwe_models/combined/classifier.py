@@ -13,7 +13,7 @@ from mwe_models.store import Arrays
 
 _ITERATIONS = 60
 # Of the Gaussian priors, beside a loss that is summed over the examples.
-_LINEAR_PRECISION, _PATTERN_PRECISION, _HIDDEN_PRECISION, _BIAS_PRECISION = 10.0, 10.0, 30.0, 1.0
+_LINEAR_PRECISION, _PATTERN_PRECISION, _HIDDEN_PRECISION, _BIAS_PRECISION = 10.0, 20.0, 10.0, 1.0
 # About p(1 - p) for an example. Steps are scaled by the curvature that this implies.
 _TYPICAL_CURVATURE = 0.05
 

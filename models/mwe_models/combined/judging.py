@@ -14,7 +14,7 @@ from mwe_models.jit import Bools, Floats, Ints
 from mwe_models.mwe.choice import FEWEST_MWES, most_probable
 from mwe_models.scoring.parseme import Score, mwe_based
 
-_HIDDEN_UNITS = 8
+_HIDDEN_UNITS = 24
 # Sentences picked for having an MWE overstate how often a phrase is one. They get a flag, and count for less.
 _PICKED_IMPORTANCE = 0.3
 _USUAL_THRESHOLD, _LOWEST_THRESHOLD = 0.35, 0.15

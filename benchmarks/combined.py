@@ -1,0 +1,215 @@
+"""The combined identifier beside the published records.
+
+    python benchmarks/combined.py CORPORA MODELS [--only records inputs edition_1_0 calibration components speed]
+
+Every model learns from train and dev with the default settings, and is kept in the folder MODELS.
+`components` reads no test file, and is the part to compare designs by.
+"""
+
+import argparse
+import subprocess
+import tempfile
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+
+import mwe_client
+import speed as timing
+from accuracy import calibration_error
+from mwe_models import kinds
+from mwe_models.combined.design import View
+from mwe_models.combined.training import Settings, Trainer
+from mwe_models.corpus.batch import Batch, Column, Mwe
+from mwe_models.corpus.files import Corpus, read_corpus
+from mwe_models.scoring.parseme import Score, mwe_based, report
+from mwe_models.store import ModelFolder
+from raw_text import score_from_text
+from tables import table
+
+# The better of two prototypes, and the best published figure that we know of.
+RECORDS = {
+    "1.1/EN": (39.0, 41.9),
+    "1.1/FA": (79.3, 79.4),
+    "1.1/HI": (80.6, 73.0),
+    "1.1/HR": (66.2, 57.4),
+    "1.2/GA": (33.2, 30.07),
+    "1.1/PL": (79.9, 66.96),
+    "1.1/DE": (58.3, 51.5),
+    "1.1/FR": (72.4, 61.1),
+    "1.1/IT": (67.2, 59.3),
+}
+WINNERS = {
+    "1.0/BG": 61.27,
+    "1.0/CS": 71.67,
+    "1.0/DE": 41.10,
+    "1.0/FA": 86.64,
+    "1.0/LT": 28.35,
+    "1.0/PL": 69.09,
+    "1.0/SL": 43.22,
+}
+# The CRFs, and whether there is a lexicon.
+COMPONENTS = {
+    "Lexicon": ([], True),
+    "Tree CRF": ([View.TREES], False),
+    "Sequential CRF": ([View.TAGS], False),
+    "Both CRFs": ([View.TREES, View.TAGS], False),
+    "Lexicon and tree CRF": ([View.TREES], True),
+    "Lexicon and sequential CRF": ([View.TAGS], True),
+    "All three": ([View.TREES, View.TAGS], True),
+}
+TERNARY = ["exists", "upos parent.upos sibling.upos", "relation sibling.relation"]
+TRAINING_WORDS = 100_000
+
+
+@dataclass(frozen=True)
+class Runs:
+    corpora: Path
+    models: Path
+
+    def files(self, corpus: str, *parts: str) -> list[Path]:
+        paths = (path for part in parts for path in (self.corpora / corpus).glob(f"{part}*"))
+        return [path for path in paths if ".conllu" not in path.suffixes]
+
+    def model(self, corpus: str) -> ModelFolder:
+        target = self.models / corpus.replace("/", "_")
+        if not target.exists():
+            command = [timing.BIN / "mwe-models", "train", "combined", *self.files(corpus, "train", "dev")]
+            subprocess.run([*command, "-o", target, "--language", corpus[-2:].lower()], check=True)
+        return ModelFolder.open(target)
+
+    @cache  # noqa: B019
+    def test(self, corpus: str) -> Corpus:
+        return read_corpus(self.files(corpus, "test"))
+
+    def found(self, corpus: str, batch: Batch | None = None) -> list[Mwe]:
+        return kinds.load(self.model(corpus), kinds.MWE_KINDS).tag(batch or self.test(corpus).batch)
+
+    def score(self, corpus: str, batch: Batch | None = None) -> Score:
+        return mwe_based(self.test(corpus).mwes, self.found(corpus, batch))
+
+
+def by_language(headings: list[str], rows: dict[str, list[float]]) -> None:
+    rows = rows | {"Mean": list(map(mean, zip(*rows.values(), strict=True)))}
+    table(headings, *([name.split("/")[-1], *(f"{cell:.1f}" for cell in row)] for name, row in rows.items()))
+
+
+def percentages(score: Score) -> list[float]:
+    return [100 * rate for rate in (score.precision, score.recall, score.f1)]
+
+
+def records(runs: Runs) -> None:
+    rows = {}
+    for corpus, others in RECORDS.items():
+        test, train = runs.test(corpus), read_corpus(runs.files(corpus, "train", "dev"))
+        lines = {
+            line.name: line.mwe_based for line in report(test.batch, test.mwes, runs.found(corpus), train)
+        }
+        seen, unseen, whole = lines["Seen-in-train"], lines["Unseen-in-train"], lines["Global"]
+        rows[corpus] = [
+            *percentages(whole),
+            100 * seen.f1,
+            100 * unseen.f1,
+            100 * unseen.gold / whole.gold,
+            *others,
+        ]
+    by_language(["", "P", "R", "F1", "F1, seen", "F1, unseen", "Unseen, %", "Prototype", "Published"], rows)
+
+
+def inputs(runs: Runs) -> None:
+    rows = {}
+    with mwe_client.local(model_folders=[runs.model(corpus).path for corpus in RECORDS]) as client:
+        for corpus in RECORDS:
+            whole = runs.test(corpus).batch
+            treeless, blank = (
+                replace(whole, has_tree=np.zeros_like(whole.has_tree)),
+                Column.blank(whole.word_count),
+            )
+            scores = [
+                runs.score(corpus, each)
+                for each in (whole, treeless, replace(treeless, lemma=blank, upos=blank))
+            ]
+            scores.append(score_from_text(client, runs.model(corpus).path.name, *runs.files(corpus, "test")))
+            rows[corpus] = [100 * score.f1 for score in scores]
+    by_language(["F1 from", "Trees", "Lemmas and tags", "Words", "Raw text"], rows)
+
+
+def edition_1_0(runs: Runs) -> None:
+    rows = {corpus: [*percentages(runs.score(corpus)), winner] for corpus, winner in WINNERS.items()}
+    by_language(["Edition 1.0", "P", "R", "F1", "Winner"], rows)
+
+
+def calibration(runs: Runs) -> None:
+    def error(corpora: list[str]) -> str:
+        def pooled(mwes: dict[str, list[Mwe]]) -> list[Mwe]:
+            return [
+                mwe._replace(sentence=(name, mwe.sentence), category="")
+                for name in mwes
+                for mwe in mwes[name]
+            ]
+
+        gold, found = (
+            {name: runs.test(name).mwes for name in corpora},
+            {name: runs.found(name) for name in corpora},
+        )
+        return f"{calibration_error(pooled(gold), pooled(found)):.3f}"
+
+    singly = {corpus: error([corpus]) for corpus in RECORDS | WINNERS}
+    worst = max(singly, key=singly.__getitem__)
+    table(
+        ["Test sets", "Expected calibration error"],
+        ["All 16 together", error(list(singly))],
+        ["Editions 1.1 and 1.2 together", error(list(RECORDS))],
+        [f"The worst, {worst.replace('/', ' ')}", singly[worst]],
+    )
+
+
+def components(runs: Runs) -> None:
+    """Each under a classifier of its own, on the held-out folds of train and dev."""
+    rows: dict[str, list[float]] = {name: [] for name in [*COMPONENTS, "All three, with ternary factors"]}
+    for name in RECORDS:
+        corpus = read_corpus(runs.files(name, "train", "dev"))
+        trainer = Trainer(corpus, np.zeros(corpus.batch.sentence_count, np.bool_), Settings())
+        trainer.fit_crfs([View.TREES, View.TAGS])
+        judged = [
+            trainer.judged(View.TREES, crfs, with_lexicon=lexicon) for crfs, lexicon in COMPONENTS.values()
+        ]
+        trainer.designs[View.TREES].crf.templates["ternary"] = TERNARY
+        trainer.fit_crfs([View.TREES])
+        judged.append(trainer.judged(View.TREES, [View.TREES, View.TAGS]))
+        for row, each in zip(rows.values(), judged, strict=True):
+            row.append(100 * each.score.f1)
+    table(
+        ["F1 on held-out folds", *(name[-2:] for name in RECORDS), "Mean"],
+        *([name, *(f"{cell:.1f}" for cell in [*row, mean(row)])] for name, row in rows.items()),
+    )
+
+
+def speed(runs: Runs) -> None:
+    """Only the time is kept, so it does not matter that the sentences include those of test."""
+    rows = []
+    for corpus in ("1.1/EN", "1.1/HR"):
+        sentences = timing.read(*runs.files(corpus, "train", "dev", "test"))
+        with tempfile.TemporaryDirectory() as scratch:
+            words = timing.write(Path(scratch, "train.cupt"), sentences, TRAINING_WORDS, 11)
+            command = [timing.BIN / "mwe-models", "train", "combined", Path(scratch, "train.cupt")]
+            seconds, megabytes = timing.measure([*command, "-o", Path(scratch, "model")])
+        rows.append([corpus[-2:], f"{words:,}", f"{seconds:.0f}", f"{megabytes:.0f}"])
+    table(["Training", "Words", "Seconds", "MB"], *rows)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (records, inputs, edition_1_0, calibration, components, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("models", type=Path)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    arguments = parser.parse_args()
+    for name in arguments.only:
+        parts[name](Runs(arguments.corpora / "parseme", arguments.models))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""Scoring MWEs that were found in raw text, whose words need not be the corpus's: by their characters."""
+
+from pathlib import Path
+
+import mwe_client
+from mwe_models.corpus.batch import Mwe
+from mwe_models.corpus.codes import read_codes
+from mwe_models.corpus.files import Texts
+from mwe_models.corpus.reader import read_tables
+from mwe_models.corpus.spacing import glued_words
+from mwe_models.corpus.table import Format, Table
+from mwe_models.scoring.parseme import Score, mwe_based
+
+Span = tuple[int, int]
+
+SENTENCES_IN_PARAGRAPH = 10
+
+
+def text_of(table: Table) -> tuple[str, list[Span]]:
+    """The text as it was written, and each word's span. The words of French *du* share theirs."""
+    forms, surfaces = table.batch.form.strings(), table.row_column("FORM")
+    glued, rows = glued_words(table).tolist(), table.word_rows.tolist()
+    openers = set(table.sentence_starts[::SENTENCES_IN_PARAGRAPH].tolist())
+    text, spans = "", []
+    while (word := len(spans)) < len(forms):
+        before = rows[word] - 1
+        row = before if before >= 0 and table.row_covers[before] > 1 else rows[word]
+        parts = forms[word : word + table.row_covers[row]]
+        text += "\n\n" if word in openers else " " * (not glued[word])
+        start, text = len(text), text + surfaces[row]
+        if "".join(parts) != surfaces[row]:
+            spans += [(start, len(text))] * len(parts)
+            continue
+        for part in parts:
+            spans.append((start, start := start + len(part)))
+    return text, spans
+
+
+def score_from_text(client: mwe_client.Client, model: str, cupt: Path) -> Score:
+    [table] = read_tables(Texts().read(cupt), Format.CUPT)
+    text, words = text_of(table)
+
+    def by_characters(spans: list[Span]) -> Mwe:
+        return Mwe(
+            0, tuple(sorted({at for span in spans for at in range(*span) if not text[at].isspace()})), ""
+        )
+
+    gold = [
+        by_characters([words[table.sentence_starts[mwe.sentence] + index] for index in mwe.indexes])
+        for mwe in read_codes(table, need_categories=True).mwes
+    ]
+    sentences = client.tag(text=text, model=model).sentences
+    return mwe_based(gold, (by_characters(mwe.spans) for sentence in sentences for mwe in sentence.mwes))
