@@ -1,6 +1,6 @@
 """The combined identifier beside the published records.
 
-    python benchmarks/combined.py CORPORA MODELS [--only records inputs edition_1_0 calibration components speed]
+    python benchmarks/combined.py CORPORA MODELS [--only PART...]
 
 Every model learns from train and dev with the default settings, and is kept in the folder MODELS.
 `components` reads no test file, and is the part to compare designs by.

@@ -32,14 +32,25 @@ class Recipe(NamedTuple):
 
 
 _MWE_SUMMARY = (
-    "A tree CRF, with a sequential CRF for sentences that have no tree. It finds {labels}, and expects"
-    " Universal Dependencies lemmas, tags and relations. The weights hold hashes of words, and no sentence."
+    "A lexicon and CRFs under one classifier. It finds {labels}, in trees, tagged words, bare words or raw"
+    " text. Lemmas, tags and relations are those of Universal Dependencies. The weights hold hashes of words,"
+    " and no sentence."
 )
+_BULGARIAN = {
+    "corpus": "parseme/1.0/BG",
+    "train": "train.parsemetsv.xz",
+    "options": [],
+    "licence": "CC-BY-4.0",
+    "data": "The training file of the PARSEME 1.0 Bulgarian corpus, whose text is in the public domain.",
+    "credit": "PARSEME 1.0 Bulgarian: by Ivelina Stoyanova, Svetla Koeva, Svetlozara Leseva, Maria Todorova,"
+    " Tsvetana Dimitrova and Valentina Stefanova, on the Bulgarian National Corpus",
+    "data_licences": "CC BY 4.0.",
+}
 RECIPES = {
     "en": Recipe(
         "verbal MWEs in English",
         _MWE_SUMMARY,
-        "tree-crf",
+        "combined",
         "parseme/1.1/EN",
         "train.cupt.xz",
         [],
@@ -53,7 +64,7 @@ RECIPES = {
     "pl": Recipe(
         "verbal MWEs in Polish",
         _MWE_SUMMARY,
-        "tree-crf",
+        "combined",
         "parseme/1.1/PL",
         "train.partial.cupt.xz",
         ["--learn-from-dev"],
@@ -64,6 +75,27 @@ RECIPES = {
         " Coreference Corpus, and the Składnica treebank as converted by Alina Wróblewska",
         "MWE annotation: CC BY 4.0. Lemmas and tags: CC BY-SA 4.0 or GPL-3.0, by source."
         " Trees: CC BY-SA 4.0.",
+    ),
+    "ga": Recipe(
+        "verbal MWEs in Irish",
+        _MWE_SUMMARY,
+        "combined",
+        "parseme/1.2/GA",
+        "train.cupt.xz",
+        ["--learn-from-dev"],
+        "CC-BY-SA-4.0",
+        "The training and dev files of the PARSEME 1.2 Irish corpus. Its sentences and trees are from the"
+        " Irish Universal Dependencies treebank.",
+        "PARSEME 1.2 Irish: by Abigail Walsh, Teresa Lynn and Jennifer Foster, on the Irish Dependency"
+        " Treebank",
+        "MWE annotation: CC BY 4.0. The treebank: CC BY-SA 3.0.",
+    ),
+    "bg": Recipe(
+        "verbal MWEs in Bulgarian",
+        "A lexicon and a sequential CRF under one classifier. It finds {labels}, and reads only forms. The"
+        " weights hold hashes of words, and no sentence.",
+        "combined",
+        **_BULGARIAN,
     ),
     "pl-morph": Recipe(
         "Polish words, tags and lemmas",
@@ -85,21 +117,15 @@ RECIPES = {
         "MUMULS with a character CNN, self-attention and a CRF, in half precision. It finds {labels}, reads"
         " only forms, and needs the extra [neural].",
         "mumuls",
-        "parseme/1.0/BG",
-        "train.parsemetsv.xz",
-        [],
-        "CC-BY-4.0",
-        "The training file of the PARSEME 1.0 Bulgarian corpus, whose text is in the public domain.",
-        "PARSEME 1.0 Bulgarian: by Ivelina Stoyanova, Svetla Koeva, Svetlozara Leseva, Maria Todorova,"
-        " Tsvetana Dimitrova and Valentina Stefanova, on the Bulgarian National Corpus",
-        "CC BY 4.0.",
+        **_BULGARIAN,
     ),
 }
 SCORED_ON = {
-    "tree-crf": {
-        "test": "MWEs, PARSEME 1.1 test",
-        "dev": "MWEs, the held-out folds that tuned the threshold",
+    "combined": {
+        "test": "MWEs, the edition's test file",
+        "dev": "MWEs, held-out folds",
         "dev_without_trees": "The same folds, without trees",
+        "dev_forms_only": "The same folds, from forms alone",
     },
     "mumuls": {"test": "MWEs, PARSEME 1.0 test", "dev": "MWEs, the part of train that was held out"},
     "dag-crf": {
@@ -141,6 +167,7 @@ def model_card(name: str, recipe: Recipe, folder: ModelFolder) -> str:
     rows = [
         f"| {title} | " + " | ".join(f"{100 * rate:.1f}" for rate in manifest.scores[key].values()) + " |"
         for key, title in SCORED_ON[recipe.kind].items()
+        if key in manifest.scores
     ]
     sections = {
         f"# `{name}`: {recipe.title}": recipe.summary.format(labels=", ".join(manifest.labels)),

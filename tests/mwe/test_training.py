@@ -134,12 +134,10 @@ def test_training_data_is_refused_as_dev(train, file):
     assert "also training data" in train(HELD_OUT, "--dev", file("dev.cupt", HELD_OUT), status=1)[1]
 
 
-@pytest.mark.parametrize("name", ["en", "pl"])
-def test_a_bundled_model_has_the_score_on_its_card(parseme, name):
-    folder, test = (
-        ModelFolder.open(BUNDLED / name),
-        read_corpus([parseme / "1.1" / name.upper() / "test.cupt.xz"]),
-    )
+@pytest.mark.parametrize("corpus", ["1.1/EN", "1.1/PL", "1.2/GA", "1.0/BG"])
+def test_a_bundled_model_has_the_score_on_its_card(parseme, corpus):
+    name = corpus[-2:].lower()
+    folder, test = ModelFolder.open(BUNDLED / name), read_corpus(list((parseme / corpus).glob("test.*")))
     f1 = folder.manifest.scores["test"]["f1"]
 
     assert mwe_based(test.mwes, kinds.load(folder, kinds.MWE_KINDS).tag(test.batch)).f1 == pytest.approx(

@@ -48,4 +48,4 @@ def test_real_corpora_get_their_own_model_or_none(parseme):
         except RequestError as error:
             chosen[path.parent.name] = error.code
 
-    assert chosen == dict.fromkeys(chosen, "no_model_fits") | {"EN": "en", "PL": "pl"}
+    assert chosen == dict.fromkeys(chosen, "no_model_fits") | {"BG": "bg", "EN": "en", "GA": "ga", "PL": "pl"}

@@ -52,7 +52,15 @@ def test_words_may_be_objects_mappings_or_forms(client):
     assert found.candidates == [mwe]
     assert found.words[1].marginals["VPC"] > 0.5 > found.words[1].marginals["LVC"]
     assert client.tag([found.words]).sentences == result.sentences
-    assert [model.name for model in client.models()] == ["bg-mumuls", "en", "pl", "pl-morph", "toy"]
+    assert [model.name for model in client.models()] == [
+        "bg",
+        "bg-mumuls",
+        "en",
+        "ga",
+        "pl",
+        "pl-morph",
+        "toy",
+    ]
 
 
 @CHUNK_SIZES
@@ -144,7 +152,7 @@ def test_a_failure_leaves_the_earlier_output_and_nothing_else(client, file, tmp_
 
 
 def test_an_unknown_model_is_a_model_error(client):
-    with pytest.raises(ModelError, match="en, pl, pl-morph") as caught:
+    with pytest.raises(ModelError, match="en, ga, pl, pl-morph") as caught:
         client.tag([["a"]], model="xx")
 
     assert caught.value.code == "unknown_model"

@@ -128,7 +128,7 @@ def test_no_input_or_result_is_overwritten(client, file, tmp_path, arguments):
             "a.conllu",
             row(1, "kahdeksankymmentä"),
             1,
-            "The models are: bg-mumuls (bg), en, pl, pl-morph (pl), toy. Name one with -m",
+            "The models are: bg, bg-mumuls (bg), en, ga, pl, pl-morph (pl), toy. Name one with -m",
         ),
         (
             "a.conllu.gz",
@@ -178,7 +178,10 @@ def test_marginals_and_models(client):
     assert "VID" in json.loads(lines[0])["words"][0]["marginals"]
     assert [line.split()[0] for line in client("models").stdout.splitlines()] == [
         "NAME",
+        "bg",
+        "bg-mumuls",
         "en",
+        "ga",
         "pl",
         "pl-morph",
         "toy",

@@ -27,7 +27,7 @@ def test_health_and_description(http):
     assert [http.get(route).status_code for route in ("/health/live", "/health/ready", "/openapi.json")] == [
         200
     ] * 3
-    assert list(models) == ["bg-mumuls", "en", "pl", "pl-morph", "toy"]
+    assert list(models) == ["bg", "bg-mumuls", "en", "ga", "pl", "pl-morph", "toy"]
     assert (models["pl"]["language"], models["pl"]["licence"]) == ("pl", "CC-BY-SA-4.0")
     assert (models["toy"]["labels"], models["toy"]["columns_needed"]) == (["LVC", "VPC"], ["FORM"])
 
@@ -129,14 +129,14 @@ def test_a_sentence_at_the_limit(http, head):
             "sentences[0].words[0].form",
         ),
         ("/v1/tag", {"json": request([{"form": "a", "lema": "a"}])}, 422, "invalid_request", "lema"),
-        ("/v1/tag", {"json": {"text": "Hello"}}, 422, "no_model_fits", "pl-morph"),
+        ("/v1/tag", {"json": {"text": "Bonjour, mesdames"}}, 422, "no_model_fits", "train combined"),
         ("/v1/tag", {"content": "{}"}, 422, "invalid_request", ""),
         (
             "/v1/tag",
             {"json": request(PICK_UP, model="../toy")},
             404,
             "unknown_model",
-            "en, pl, pl-morph (pl), toy",
+            "en, ga, pl, pl-morph (pl), toy",
         ),
         ("/v1/tag", {"json": request([{"form": "a"}] * 10_001)}, 413, "limit_exceeded", "max_sentence_words"),
         (
@@ -151,7 +151,13 @@ def test_a_sentence_at_the_limit(http, head):
         ("/v1/tag/file?encoding=rot13", {"content": "a"}, 422, "invalid_input", "rot13"),
         ("/v1/tag/file", {"content": b"\xff"}, 422, "invalid_input", "--encoding"),
         ("/v1/tag/file", {"files": {"other": b""}}, 422, "invalid_request", "`file`"),
-        ("/v1/tag/file?modle=pl", {"content": TOY}, 422, "invalid_request", "'modle'; expected to, model"),
+        (
+            "/v1/tag/file?modle=pl",
+            {"content": TOY},
+            422,
+            "invalid_request",
+            "'modle'; expected to, min_confidence",
+        ),
         ("/v1/tag/file", {"content": TOY.replace("\n", "")}, 422, "invalid_input", "--data-binary"),
         ("/v1/nothing", {}, 404, "not_found", ""),
     ],

@@ -2,7 +2,15 @@
 
 import typer
 
-from mwe_models.cli import evaluate, stats, train_combined, train_dag_crf, train_mumuls, train_tree_crf
+from mwe_models.cli import (
+    evaluate,
+    report,
+    stats,
+    train_combined,
+    train_dag_crf,
+    train_mumuls,
+    train_tree_crf,
+)
 
 app = typer.Typer(
     help="Train models, score their output, and describe corpora.",
@@ -17,4 +25,5 @@ train.command("dag-crf")(train_dag_crf.dag_crf)
 train.command("mumuls")(train_mumuls.mumuls)
 app.add_typer(train, name="train")
 app.command("eval")(evaluate.evaluate)
+app.command("report")(report.report)
 app.command("stats")(stats.stats)

@@ -40,8 +40,15 @@ class Classifier:
 
     @classmethod
     def fit(
-        cls, evidence: Evidence, is_mwe: Bools, importance: Floats, hidden_units: int, seed: int = 0
+        cls,
+        evidence: Evidence,
+        is_mwe: Bools,
+        importance: Floats,
+        hidden_units: int,
+        seed: int = 0,
+        trends: Sequence[int] = (),
     ) -> Self:
+        """As the first features grow, the odds may only rise (1) or only fall (-1), by their `trends`."""
         count, features = evidence.numbers.shape
         means = evidence.numbers.sum(axis=0, dtype=np.float64) / max(count, 1)
         spreads = np.sqrt(((evidence.numbers - means) ** 2).sum(axis=0) / max(count, 1)).clip(min=0.1)
@@ -80,11 +87,22 @@ class Classifier:
             gradient = np.concatenate([(numbers.T @ units).ravel(), errors @ hidden, errors @ patterns])
             return loss + precisions @ weights**2 / 2, (gradient + precisions * weights) * scales
 
+        # Units take turns to raise and to lower the odds, so that a trend is a sign for each weight.
+        roles, signs = (-1) ** np.arange(1 + hidden_units), np.zeros(len(precisions))
+        signs[: len(trends) * len(roles)] = np.outer(trends, roles).ravel()
+        signs[input_precisions.size : dense] = roles[1:]
         start = np.zeros(len(precisions))
         start[:dense] = np.random.default_rng(seed).normal(0, 0.1, dense)
         start[: input_precisions.size : 1 + hidden_units] = 0
+        start = np.where(signs, signs * np.abs(start), start)
+        bounds = optimize.Bounds(np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf))
         found = optimize.minimize(
-            loss_and_gradient, start / scales, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS}
+            loss_and_gradient,
+            start / scales,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=bounds,
+            options={"maxiter": _ITERATIONS},
         )
         inputs, outputs, by_pattern = unpack(found.x * scales)
         unscaled = inputs[:-1] / spreads[:, None]

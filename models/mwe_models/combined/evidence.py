@@ -21,6 +21,9 @@ _LEAST_PROBABILITY = 1e-4
 # What the classifiers believe before any training, which is all that they have from a tiny corpus.
 _SUREST_PRIOR = 0.98
 _LISTED_NEAR, _LISTED_FAR = 1.5, -2.0
+# In its usual order, a rare expression is an MWE about this often across corpora, without a gap and with one.
+# A small corpus must not teach less: users count on their own expressions being found.
+_LISTED_TIGHT, _LISTED_LOOSE = 0.8, 0.5
 
 
 class Proposal(NamedTuple):
@@ -34,8 +37,13 @@ class Proposal(NamedTuple):
     seen: Bools
     listed: Bools
     evidence: Evidence
+    # Of its first numbers, the counts. In folds, a literal use is the one candidate whose counts lack it, so
+    # a classifier that was free to would learn that an expression with no literal uses is no MWE.
+    trends: list[int]
     # Only what holds for any expression: no counts, no CRF, and none of its own words.
     structure: Evidence
+    # The least probability of a match, if its expression is a user's new one.
+    floors: Floats
 
 
 class _Opinion(NamedTuple):
@@ -56,11 +64,9 @@ class Proposers:
     def propose(self, words: Words, extra: UserLexicon | None = None) -> Proposal:
         crf, features = self.design.crf, self.design.features
         opinions = [self._opinion(labeller, words) for labeller in self.crfs]
-        matches = [self.lexicon.matcher.match(words)[0]]
-        if extra:
-            listed_sets, listed_entries = extra.matcher.match(words, ("lemma", "form"))
-            matches.append(listed_sets)
-        union = Union.of([*(opinion.sets for opinion in opinions), *matches])
+        matches = [self.lexicon.matcher.match(words)]
+        matches += [extra.matcher.match(words, ("lemma", "form"))] if extra else []
+        union = Union.of([*(opinion.sets for opinion in opinions), *(each.sets for each in matches)])
         count, traits = len(union.sets), Traits(words, union.sets, crf.verb_tag)
         chances = np.zeros((len(opinions), count, len(crf.categories)))
         for table, opinion, rows in zip(chances, opinions, union.rows, strict=False):
@@ -68,19 +74,21 @@ class Proposers:
 
         usual = self.lexicon.categories(traits.entry)
         names, categories = crf.categories, np.where(usual >= 0, usual, chances.sum(axis=0).argmax(axis=1))
-        own, listed = np.zeros((2, count), np.bool_)
+        own, listed, in_order = np.zeros((3, count), np.bool_)
+        for each, rows in zip(matches, union.rows[len(opinions) :], strict=True):
+            in_order[rows[each.in_usual_order]] = True
         own[np.concatenate(union.rows[: len(opinions) + 1])] = True
         traits.category = hash_strings(names)[categories]
         if extra:
             listed[union.rows[-1]] = True
             names = list(dict.fromkeys([*names, *extra.categories.values]))
-            categories[union.rows[-1]] = extra.categories.map(names.index, np.int64)[listed_entries]
+            categories[union.rows[-1]] = extra.categories.map(names.index, np.int64)[matches[-1].entries]
             # The model's own candidates are judged as they would be without the user's list.
             traits.category = np.where(own, traits.category, hash_strings(names)[categories])
 
-        shape = traits.numbers(on_tree=crf.scheme.is_tree)
-        counts, share = self._counts(traits)
-        numbers, beliefs = [*shape, usual >= 0, *counts], chances.sum(axis=2).clip(max=1)
+        counts, trends, share = self._counts(traits)
+        numbers = [*counts, usual >= 0, *traits.numbers(on_tree=crf.scheme.is_tree)]
+        beliefs = chances.sum(axis=2).clip(max=1)
         for opinion, belief in zip(opinions, beliefs, strict=True):
             numbers += _crf_numbers(opinion.members, belief, traits)
         prior = np.maximum(share, beliefs.max(axis=0, initial=0)).clip(1 - _SUREST_PRIOR, _SUREST_PRIOR)
@@ -95,11 +103,9 @@ class Proposers:
             usual >= 0,
             listed,
             Evidence(logit(prior), table, patterns),
-            Evidence(
-                np.where(traits.near, _LISTED_NEAR, _LISTED_FAR),
-                table[:, : len(shape)],
-                patterns[:, : len(features.structural)],
-            ),
+            trends,
+            _structure(traits, in_order, patterns[:, : len(features.structural)]),
+            np.where(traits.gaps == 0, _LISTED_TIGHT, _LISTED_LOOSE * traits.near) * in_order,
         )
 
     def _opinion(self, labeller: Labeller, words: Words) -> _Opinion:
@@ -113,18 +119,31 @@ class Proposers:
         sets = np.where(steps < sizes[kept, None], places, -1)
         return _Opinion(sets, groups.layers[kept], groups.probabilities[kept], groups.members)
 
-    def _counts(self, traits: Traits) -> tuple[list[Floats], Floats]:
-        """Also the share of MWEs in the main circumstance, towards which the others' shares are smoothed."""
+    def _counts(self, traits: Traits) -> tuple[list[Floats], list[int], Floats]:
+        """Their trends too, and the share of MWEs in the main circumstance, which smooths the others'."""
         tables = [self.lexicon.counts(traits.keys(template)).T for template in self.design.features.counted]
         share = tables[0][0] / (tables[0].sum(axis=0) + 0.5)
-        columns = []
+        rising, falling = [], []
         for yes, no in tables:
-            columns += [np.log1p(yes), np.log1p(no), (yes + share) / (yes + no + 1), yes > 0]
+            rising += [np.log1p(yes), (yes + share) / (yes + no + 1), yes > 0]
+            falling.append(np.log1p(no))
         lemmas = traits.words.attributes["lemma"]
         for role in (traits.verb, traits.other):
-            columns += list(np.log1p(self.lexicon.counts(lemmas[role]).T * (role >= 0)))
+            yes, no = np.log1p(self.lexicon.counts(lemmas[role]).T * (role >= 0))
+            rising.append(yes)
+            falling.append(no)
         yes, no = np.moveaxis(self.lexicon.counts(lemmas[traits.sets]), 2, 0)
-        return [*columns, *_extremes(yes / (yes + no + 1), traits)], share
+        rising += _extremes(yes / (yes + no + 1), traits)
+        return rising + falling, [1] * len(rising) + [-1] * len(falling), share
+
+
+def _structure(traits: Traits, in_order: Bools, patterns: Keys) -> Evidence:
+    numbers = [traits.near, in_order, traits.gaps == 0]
+    return Evidence(
+        np.where(traits.near, _LISTED_NEAR, _LISTED_FAR),
+        np.stack(numbers, axis=1, dtype=np.float32),
+        patterns,
+    )
 
 
 def _crf_numbers(members: Floats, belief: Floats, traits: Traits) -> list[Floats]:

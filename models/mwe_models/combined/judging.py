@@ -56,17 +56,18 @@ def judge(proposals: Sequence[Proposal], corpus: Sentences, seed: int) -> Judged
     evidence = _flagged([each.evidence for each in proposals], picked)
 
     def fit(rows: Bools) -> Classifier:
-        return Classifier.fit(evidence.select(rows), is_mwe[rows], importance[rows], _HIDDEN_UNITS, seed)
+        examples = evidence.select(rows), is_mwe[rows], importance[rows]
+        return Classifier.fit(*examples, _HIDDEN_UNITS, seed, proposals[0].trends)
 
     tuning, odds = corpus.tuning[sentences], np.zeros(len(sets))
     for fold in np.unique(folds[tuning]):
         odds[folds == fold] = fit(folds != fold).log_odds(evidence.select(folds == fold))
-    slope, intercept = platt_scaling(odds[tuning], is_mwe[tuning])
+    gold = [mwe for mwe in corpus.mwes if corpus.tuning[mwe.sentence]]
+    slope, intercept = platt_scaling(odds[tuning], is_mwe[tuning]) if len(gold) >= FEWEST_MWES else (1, 0)
     chances = expit(slope * odds + intercept)
     likely = tuning & (chances >= _LOWEST_THRESHOLD)
     names = (proposals[0].names[category] for category in categories[likely])
     found = most_probable(mwes_of(sets[likely], corpus.starts, names, chances[likely]))
-    gold = [mwe for mwe in corpus.mwes if corpus.tuning[mwe.sentence]]
     threshold = _threshold(gold, found)
 
     # A user's expressions are rare ones, so each known one counts the same, however often it matched.

@@ -46,7 +46,7 @@ class Lexicon:
         ]
         entries = Entries.of([order for order, _ in usual], Counter(lemmas.tolist()))
 
-        union = Union.of([gold, Matcher.of(entries).match(words)[0]])
+        union = Union.of([gold, Matcher.of(entries).match(words).sets])
         traits = Traits(words, union.sets, verb_tag)
         is_mwe = np.isin(np.arange(len(union.sets)), union.rows[0])
         in_mwe = np.isin(np.arange(len(lemmas)), gold)

@@ -10,7 +10,7 @@ from mwe_models.combined.candidates import Sets
 from mwe_models.corpus.batch import offsets_of
 from mwe_models.corpus.expressions import MOST_WORDS
 from mwe_models.crf.hashing import KeyIndex, index_keys, look_up
-from mwe_models.jit import Ints, Keys, kernel
+from mwe_models.jit import Bools, Ints, Keys, kernel
 from mwe_models.mwe.words import Words
 
 # From an expression's anchor to any other of its words.
@@ -42,6 +42,14 @@ class Entries(NamedTuple):
         )
 
 
+class Matches(NamedTuple):
+    """One may come more than once."""
+
+    sets: Sets
+    entries: Ints
+    in_usual_order: Bools
+
+
 class Matcher(NamedTuple):
     entries: Entries
     # The anchors' lemmas. The k-th has the entries by_anchor[anchor_starts[k]:anchor_starts[k + 1]].
@@ -55,12 +63,16 @@ class Matcher(NamedTuple):
         distinct, counts = np.unique(lemmas, return_counts=True)
         return cls(entries, index_keys(distinct), offsets_of(counts), lemmas.argsort(kind="stable"))
 
-    def match(self, words: Words, attributes: Sequence[str] = ("lemma",)) -> tuple[Sets, Ints]:
-        """Each match, perhaps more than once, and its entry. A word matches by any of the attributes."""
+    def match(self, words: Words, attributes: Sequence[str] = ("lemma",)) -> Matches:
+        """A word matches by any of the attributes."""
         keys = np.stack([words.attributes[name] for name in attributes])
         found = _match(self, words.starts, words.parents, keys, look_up(self.anchor_index, keys))
         table = found.reshape(-1, 1 + MOST_WORDS)
-        return table[:, 1:], table[:, 0]
+        sets, entries = table[:, 1:], table[:, 0]
+        usual = self.entries.lemmas.take(
+            self.entries.starts[entries, None] + np.arange(MOST_WORDS), mode="clip"
+        )
+        return Matches(sets, entries, ((keys[:, sets] == usual).any(axis=0) | (sets < 0)).all(axis=1))
 
 
 @kernel

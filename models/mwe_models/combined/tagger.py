@@ -42,10 +42,10 @@ class Judge:
 
     def candidates(self, words: Words, least: float, extra: UserLexicon | None) -> list[Mwe]:
         proposal = self.proposers.propose(words, extra)
-        odds = np.where(proposal.own | proposal.seen, self.classifier.log_odds(proposal.evidence), -np.inf)
+        chances = expit(self.classifier.log_odds(proposal.evidence)) * (proposal.own | proposal.seen)
         if (new := proposal.listed & ~proposal.seen).any():
-            odds[new] = np.maximum(odds[new], self.listed.log_odds(proposal.structure.select(new)))
-        chances = expit(odds)
+            by_structure = expit(self.listed.log_odds(proposal.structure.select(new)))
+            chances[new] = np.max([chances[new], by_structure, proposal.floors[new]], axis=0)
         kept = chances >= least
         categories = (proposal.names[category] for category in proposal.categories[kept].tolist())
         return mwes_of(proposal.sets[kept], words.starts, categories, chances[kept])

@@ -75,7 +75,8 @@ class Trainer:
 
         picked = self._picked(is_dev)
         tuning = self.annotated & (is_dev if is_dev.any() else ~picked)
-        folds = examples.folds_of(self.annotated, _FOLDS)
+        run = int(np.clip(self.annotated.sum() // (2 * _FOLDS), 1, examples.RUN_SENTENCES))
+        folds = examples.folds_of(self.annotated, _FOLDS, run)
         self.sentences = Sentences(batch.starts, corpus.mwes, folds, picked, tuning)
         self.designs = {view: self._design(view) for view in self.suitable}
         self.crfs: dict[tuple[View, int], Labeller] = {}

@@ -1,4 +1,4 @@
-"""Annotated corpora on disk, read whole for training and scoring."""
+"""Annotated corpora on disk, read whole for training and scoring, or streamed."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -11,12 +11,13 @@ from xopen import xopen
 
 from mwe_models.corpus.batch import Batch, Mwe, offsets_of
 from mwe_models.corpus.codes import read_codes
-from mwe_models.corpus.reader import read_tables, to_utf8, with_companion
+from mwe_models.corpus.reader import last_header, read_tables, to_utf8, undecodable, with_companion
 from mwe_models.corpus.table import Format, Table
-from mwe_models.errors import InputError
+from mwe_models.errors import InputError, quote
 from mwe_models.jit import Bools, Ints
 
 _COMPRESSED = (".gz", ".xz")
+_STREAMED_CHARACTERS = 2**22
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,8 @@ class Texts:
     checksums: list[tuple[Path, str]] = field(default_factory=list)
 
     def read(self, path: Path) -> bytes:
-        try:
-            with xopen(str(path), "rb", threads=0) as file:
-                data = file.read()
-        except OSError as error:
-            raise InputError(error.strerror or str(error)) from None
-        except Exception as error:  # each decompressor has an exception of its own
-            raise InputError(f"the compressed file is damaged: {error}") from None
+        with _reading(), xopen(str(path), "rb", threads=0) as file:
+            data = file.read()
         text = to_utf8(data, self.encoding)
         self.checksums.append((path, hashlib.sha256(text).hexdigest()))
         return text
@@ -105,6 +101,50 @@ def read_corpus(
         skipped=skipped,
         checksums=texts.checksums,
     )
+
+
+def stream_tables(path: Path, file_format: Format | None, encoding: str) -> Iterator[Table]:
+    """A file of any size, some sentences at a time."""
+    file_format = file_format or (Format.CONLLU if path == Path("-") else _format_of(path))
+    if file_format == Format.PARSEMETSV:  # whole, to be in step with its companion
+        yield from _read_file(path, file_format, Texts(encoding), None)
+        return
+    header, first_line = b"", 1
+    for text in _blocks_of_sentences(path, encoding):
+        try:
+            data = header + text.encode()
+        except UnicodeEncodeError as error:
+            raise undecodable(encoding, first_line + text.count("\n", 0, error.start)) from None
+        yield from read_tables(data, file_format, first_line=first_line - bool(header))
+        header, first_line = last_header(data), first_line + text.count("\n")
+
+
+def _blocks_of_sentences(path: Path, encoding: str) -> Iterator[str]:
+    """Bytes that do not decode become lone surrogates, which keep their place."""
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"cannot read text in the encoding {quote(encoding)}") from None
+    with (
+        _reading(),
+        xopen(str(path), "rt", threads=0, encoding=encoding, errors="surrogateescape", newline="\n") as file,
+    ):
+        while lines := file.readlines(_STREAMED_CHARACTERS):
+            while lines[-1].strip():
+                lines.append(file.readline())
+            yield "".join(lines)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(error.strerror or str(error)) from None
+    except UnicodeError as error:
+        raise InputError(f"{error}; name the file's encoding with --encoding") from None
+    except Exception as error:  # each decompressor has an exception of its own
+        raise InputError(f"the compressed file is damaged: {error}") from None
 
 
 def _read_file(

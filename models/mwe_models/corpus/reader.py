@@ -1,6 +1,7 @@
 """Bytes to tables: the one reader of CoNLL-U, cupt and parsemetsv."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -16,6 +17,7 @@ from mwe_models.errors import InputError, LimitError, quote
 from mwe_models.jit import Bools, Ints
 
 _HEADER = re.compile(rb"#[ \t]*global\.columns[ \t]*=(.*)")
+_BOM = "\ufeff".encode()
 _ID = re.compile(rf"({NUMBER.pattern})(?:([-.])({NUMBER.pattern}))?")
 _ROW_AFTER_CR = re.compile(rb"\r[0-9]+\t")
 
@@ -27,13 +29,24 @@ def to_utf8(data: bytes, encoding: str = "utf-8") -> bytes:
         return data.decode(encoding).encode()
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise InputError(
-            f"the bytes are not valid {encoding}; name the file's encoding with --encoding"
-            " (over HTTP, the parameter `encoding`)",
-            line=line,
-        ) from None
+        raise undecodable(encoding, line) from None
     except (LookupError, ValueError):
         raise InputError(f"cannot read text in the encoding {quote(encoding)}") from None
+
+
+def undecodable(encoding: str, line: int) -> InputError:
+    advice = "name the file's encoding with --encoding (over HTTP, the parameter `encoding`)"
+    return InputError(f"the bytes are not valid {encoding}; {advice}", line=line)
+
+
+def last_header(data: bytes) -> bytes:
+    """The `# global.columns` line that holds at the end of the text, if any."""
+    at_line_start = (
+        each
+        for each in _HEADER.finditer(data)
+        if not data[data.rfind(b"\n", 0, each.start()) + 1 : each.start()].strip(_BOM)
+    )
+    return b"".join(header[0] + b"\n" for header in deque(at_line_start, maxlen=1))
 
 
 def read_tables(

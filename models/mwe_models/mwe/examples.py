@@ -9,7 +9,7 @@ from mwe_models.corpus.files import Corpus
 from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Ints
 
-_RUN_SENTENCES = 20
+RUN_SENTENCES = 20
 _ONE_WORD_SHARE = 0.05
 
 
@@ -62,7 +62,6 @@ def mwes_within(mwes: list[Mwe], sentences: Bools) -> list[Mwe]:
     return [mwe._replace(sentence=numbers[mwe.sentence]) for mwe in mwes if sentences[mwe.sentence]]
 
 
-def folds_of(sentences: Bools, count: int) -> Ints:
+def folds_of(sentences: Bools, count: int, run: int = RUN_SENTENCES) -> Ints:
     """Folds are runs of the marked sentences, since neighbours share their topic and their MWEs."""
-    run = min(max(np.count_nonzero(sentences) // (2 * count), 1), _RUN_SENTENCES)
     return np.cumsum(sentences) // run % count

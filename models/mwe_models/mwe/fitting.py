@@ -56,11 +56,11 @@ def fit(
             rate=how.learning_rate * (1 - epoch / how.epochs),
             momentum=how.momentum,
             # Each sentence carries its share of the prior.
-            decay=1 / (how.prior_variance * sentences),
+            decay=1 / (how.prior_variance * max(sentences, 1)),
         )
         loss = run_epoch(examples, random.permutation(sentences), space.layout(), optimiser)
         scaled = weights._replace(values=weights.values * _SCALE_FOR_NEW_TEXT)
-        yield replace(labeller, weights=scaled), loss / sentences
+        yield replace(labeller, weights=scaled), loss / max(sentences, 1)
 
 
 def _choose_features(space: FeatureSpace, context: Context, keys: Keys, marked: Bools) -> tuple[Keys, Ints]:

@@ -170,10 +170,10 @@ class Context:
                 return place
             case "verb_before":
                 latest = np.maximum.accumulate(np.where(self.is_verb, here, -1))
-                return self._in_sentence(np.append(-1, latest[:-1]), _VERB_REACH)
+                return self._in_sentence(np.append(-1, latest)[:-1], _VERB_REACH)
             case "verb_after":
                 soonest = np.minimum.accumulate(np.where(self.is_verb, here, len(here))[::-1])[::-1]
-                return self._in_sentence(np.append(soonest[1:], -1), _VERB_REACH)
+                return self._in_sentence(np.append(soonest, -1)[1:], _VERB_REACH)
             case _:
                 return self._in_sentence(here + int(role), abs(int(role)))
 

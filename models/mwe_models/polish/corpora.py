@@ -43,7 +43,8 @@ def read_source(path: Path, texts: Texts, tagset: Tagset | None, file_format: st
     with errors_in(path):
         if file_format == MorphFormat.DAG or (file_format is None and is_dag(path)):
             return Source(path, read_dag(texts.read(path), tagset))
-        return Source(path, read_tables(texts.read(path), Format.CONLLU))
+        is_cupt = (file_format or extension(path)) == Format.CUPT
+        return Source(path, read_tables(texts.read(path), Format.CUPT if is_cupt else Format.CONLLU))
 
 
 def read_tagset(path: Path) -> Tagset:

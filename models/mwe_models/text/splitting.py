@@ -17,6 +17,7 @@ Span = tuple[int, int]
 _PARAGRAPH, _LINE = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*\n))*+"), re.compile(r"\S.*")
 _RUN = re.compile(r"\S+")
 _JOINT = re.compile(r"['’-]")
+_CLOSING = ".,;:!?)]>\"'”’»"
 _LONGEST_SPLIT = 60
 _SAMPLED_CHARACTERS = 100_000
 
@@ -64,6 +65,8 @@ def _tokens(run: str) -> list[Span]:
         if letters[at - 1].isalpha() and unicodedata.category(run[at]) in ("Mn", "Mc", "Me", "Cf"):
             letters[at] = "a"
     bounds = {bound for token in TOKREGEX.finditer("".join(letters)) for bound in token.span()}
+    if "://" in run:  # whose token would take in the punctuation after it
+        bounds.update(range(len(run.rstrip(_CLOSING)), len(run)))
     return list(pairwise(sorted({0, *bounds, len(run)})))
 
 

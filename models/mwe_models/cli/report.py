@@ -1,0 +1,88 @@
+"""`mwe-models report`."""
+
+import sys
+import uuid
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mwe_models.cli.common import Encoding, From, errors_as_exit_status
+from mwe_models.corpus.files import errors_in, extension, stream_tables
+from mwe_models.corpus.table import Format
+from mwe_models.errors import InputError
+from mwe_models.report import writers
+from mwe_models.report.expressions import Tally
+from mwe_models.text.dictionary import dictionary_for
+
+
+class Layout(StrEnum):
+    TABLE = "table"
+    TSV = "tsv"
+    HTML = "html"
+
+
+_BY_EXTENSION = {"tsv": Layout.TSV, "html": Layout.HTML, "htm": Layout.HTML, "txt": Layout.TABLE}
+_WRITERS = {Layout.TABLE: writers.table, Layout.TSV: writers.tsv, Layout.HTML: writers.html}
+
+
+def report(
+    files: Annotated[list[Path], typer.Argument(help="Tagged or annotated files; - is standard input.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A file.", show_default="standard output")
+    ] = None,
+    layout: Annotated[
+        Layout | None, typer.Option("--format", help="The report's format.", show_default="by -o's extension")
+    ] = None,
+    examples: Annotated[int, typer.Option(min=0, help="Concordance lines for each expression.")] = 3,
+    min_count: Annotated[int, typer.Option(min=1, help="Leave out rarer expressions.")] = 1,
+    category: Annotated[
+        list[str] | None, typer.Option(help="Only this category; it may be repeated.")
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="Such as `bg`: lemmatise the words that have no lemma.")
+    ] = None,
+    file_format: From = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """List each expression with its category, count, variants and concordance lines."""
+    output = None if output == Path("-") else output
+    layout = layout or (_BY_EXTENSION.get(output.suffix.lower()[1:]) if output else Layout.TABLE)
+    if layout is None or (output and extension(output) in list(Format)):
+        raise typer.BadParameter("expected a name that ends in .tsv, .html or .txt", param_hint="-o")
+    if output and output.exists() and any(file.exists() and file.samefile(output) for file in files):
+        raise typer.BadParameter("the report would overwrite this input", param_hint="-o")
+    if language and not dictionary_for(language):
+        raise typer.BadParameter("simplemma has no dictionary for it", param_hint="--language")
+
+    tally = Tally(examples, category or (), dictionary_for(language))
+    with errors_as_exit_status():
+        for file in files:
+            words, tally.annotated = tally.words, False
+            with errors_in(file):
+                for table in stream_tables(file, file_format, encoding):
+                    tally.add(table, str(file))
+                # In CoNLL-U, a file in which nothing was found looks the same as one that was never tagged.
+                if tally.words > words and not tally.annotated:
+                    print(f"{file}: no word has an MWE code; has the file been tagged?", file=sys.stderr)
+        text = "".join(_WRITERS[layout](tally.expressions(min_count), tally.words)).encode()
+        if output:
+            _write_whole(output, text)
+        else:
+            sys.stdout.buffer.write(text)
+            sys.stdout.buffer.flush()
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".mwe-{uuid.uuid4().hex[:12]}.part")
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+            path.write_bytes(data)
+        else:
+            draft.write_bytes(data)
+            draft.replace(path.resolve())
+    except OSError as error:
+        raise InputError(f"cannot write: {error.strerror}", file=str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)

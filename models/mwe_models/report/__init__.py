@@ -1,0 +1,1 @@
+"""Counts and concordances of the expressions in tagged files."""
