@@ -97,6 +97,7 @@ def test_a_lexicon_adds_expressions_without_training(tag, file, server):
     "text",
     [
         "take walk\tLVC.full",
+        "expression\tcategory\tsource\ntake walk\tLVC.full\tmine",
         "\ufefflemmas\tcategory\r\n# mine\r\n\r\n take  walk \tLVC.full\t\t\r\n",
         '"take walk"\t"LVC.full"\ntake\twalk\tLVC.full\n',
     ],

@@ -1,6 +1,7 @@
 """A user's lexicon: on each line, an expression's lemmas, a tab and its category."""
 
 import csv
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from mwe_models.errors import InputError, quote
 
 # In an expression that a lexicon can have.
 MOST_WORDS = 10
+_USUAL_CATEGORY = re.compile("[A-Z]{2}")
 _EXPECTED = "expected lemmas, a tab and a category, as in 'take walk<TAB>LVC.full'"
 
 
@@ -44,7 +46,9 @@ def read_expressions(data: bytes) -> tuple[Expression, ...]:
         if len(cells) < 2:
             raise InputError(f"found no tab between two cells; {_EXPECTED}", line=number)
         # A spreadsheet has a row of headings.
-        if cells[-1].lower() != "category":
+        if "category" not in map(str.lower, cells[1:]):
+            # Further cells are notes, unless each lemma has a cell of its own.
+            cells = cells[:2] if " " in cells[0] or _USUAL_CATEGORY.match(cells[1]) else cells
             expressions.append(expression_of(" ".join(cells[:-1]), cells[-1], number))
     return tuple(dict.fromkeys(expressions))
 
