@@ -60,7 +60,12 @@ class DagCase:
         tails, heads, counts = map(np.array, zip(*self.edges, strict=True))
         self.starts = np.append(0, counts.cumsum())
         self.structure = dag.from_edges(tails, heads, self.starts)
-        self.triples = [tuple(triple) for triple in dag.triple_readings(self.structure).tolist()]
+        firsts, seconds, sources, starts, _ = (each.tolist() for each in self.structure)
+        self.triples = [
+            (firsts[sources[pair] + k], firsts[pair], seconds[pair])
+            for pair in range(1, len(sources))
+            for k in range(starts[pair + 1] - starts[pair])
+        ]
         self.shape = (len(self.triples),)
 
     def __str__(self):

@@ -62,7 +62,7 @@ def report(
             words, tally.annotated = tally.words, False
             with errors_in(file):
                 for table in stream_tables(file, file_format, encoding):
-                    tally.add(table, str(file))
+                    tally.add(table, "<stdin>" if file == Path("-") else str(file))
                 # In CoNLL-U, a file in which nothing was found looks the same as one that was never tagged.
                 if tally.words > words and not tally.annotated:
                     print(f"{file}: no word has an MWE code; has the file been tagged?", file=sys.stderr)

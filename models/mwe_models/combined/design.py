@@ -47,7 +47,7 @@ class ViewDesign(BaseModel):
     proposers: list[View]
     features: Features
     # A CRF proposes the MWEs of its best labelling under each bias, if they are at least this probable.
-    biases: list[float] = [3.0, 1.5, 0.0]
+    biases: list[templates.Bias] = [templates.Bias(2, 0.5, 0), templates.NO_BIAS]
     least_probability: float = 0.005
     threshold: float = 0.35
 

@@ -110,7 +110,7 @@ class Proposers:
 
     def _opinion(self, labeller: Labeller, words: Words) -> _Opinion:
         design = self.design
-        groups = labeller.groups(labeller.observe(words), design.least_probability, np.array(design.biases))
+        groups = labeller.groups(labeller.observe(words), design.least_probability, design.biases)
         sizes = np.diff(groups.starts)
         stands_alone = np.isin(design.crf.categories, design.crf.one_word_categories)
         kept = (sizes <= MOST_WORDS) & ((sizes > 1) | stands_alone[groups.layers])

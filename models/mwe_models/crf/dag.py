@@ -84,18 +84,6 @@ def from_edges(tails: Ints, heads: Ints, reading_starts: Annotated[Ints, "edges+
 
 
 @kernel
-def triple_readings(dag: Dag) -> Annotated[Ints, "triples 3"]:
-    readings = np.empty((dag.triple_starts[-1], 3), np.int64)
-    for pair in range(1, len(dag.sources)):
-        start = dag.triple_starts[pair]
-        for k in range(dag.triple_starts[pair + 1] - start):
-            readings[start + k, 0] = dag.firsts[dag.sources[pair] + k]
-            readings[start + k, 1] = dag.firsts[pair]
-            readings[start + k, 2] = dag.seconds[pair]
-    return readings
-
-
-@kernel
 def marginals(dag: Dag, scores: Scores) -> tuple[float, Scores]:
     """The log partition, and the probability that the path has each triple, by forward-backward."""
     pairs = len(dag.sources)
@@ -163,7 +151,8 @@ def _best_forward(dag: Dag, scores: Scores) -> tuple[Floats, Ints, int]:
         start, source = dag.triple_starts[pair], dag.sources[pair]
         peak, best = -np.inf, 0
         for k in range(dag.triple_starts[pair + 1] - start):
-            score = forward[source + k] + scores[start + k]
+            # Unsigned indexes need no test for wrapping round.
+            score = forward[np.uint64(source + k)] + scores[np.uint64(start + k)]
             if score > peak:
                 peak, best = score, k
         forward[pair], choice[pair] = peak, source + best

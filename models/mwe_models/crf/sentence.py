@@ -84,20 +84,20 @@ def _path(words: int, labels: int) -> tuple[dag.Dag, Ints]:
     for node in range(words + 1):
         nodes[node], reading_starts[node] = node, node * labels
     path = dag.from_edges(nodes[:-1], nodes[1:], reading_starts)
-    label_of = np.full(words * labels + 1, 0)
-    for reading in range(words * labels):
-        label_of[reading] = reading % labels
-    triples = dag.triple_readings(path)
-    places = np.empty(len(triples), np.int64)
-    for triple in range(len(triples)):
-        x, y, l = label_of[triples[triple, 0]], label_of[triples[triple, 1]], label_of[triples[triple, 2]]
-        places[triple] = ((triples[triple, 2] - l + x) * labels + y) * labels + l
+    # The DAG lists triples by their last reading, then by the one before, and then by the first.
+    places, triple = np.empty(path.triple_starts[-1], np.int64), 0
+    for word in range(words):
+        for l in range(labels):
+            for y in range(labels if word > 0 else 1):
+                for x in range(labels if word > 1 else 1):
+                    places[triple] = ((word * labels + x) * labels + y) * labels + l
+                    triple += 1
     return path, places
 
 
 @kernel
 def _gather(values: Floats, places: Ints) -> Floats:
     result = np.empty(len(places))
-    for at, place in enumerate(places):
-        result[at] = values[place]
+    for at in range(np.uint64(len(places))):
+        result[at] = values[np.uint64(places[at])]
     return result

@@ -20,7 +20,11 @@ class Sentences(NamedTuple):
 
 @kernel
 def find_groups(
-    sentences: Sentences, layout: Layout, weights: Weights, biases: Floats, least: float
+    sentences: Sentences,
+    layout: Layout,
+    weights: Weights,
+    biases: Annotated[Floats, "biases cells"],
+    least: float,
 ) -> tuple[
     Annotated[Ints, "biases layers words"],
     Annotated[Floats, "biases layers words"],
@@ -28,7 +32,7 @@ def find_groups(
 ]:
     """The MWEs of the best labelling under each bias: for each word, the word that starts its MWE, or -1.
 
-    A bias is added to the score of each marked word. The biases fall, and `layout` has the first.
+    A bias has what is added to the score of each cell. The biases fall, and `layout` has the first.
     Each MWE's words also get its probability, with no bias. MWEs under `least` are left out.
     Last comes each word's marginal, summed over the layers in which some word of its sentence is marked.
     """
@@ -45,13 +49,14 @@ def find_groups(
             if not _marks_any(labelling):
                 continue
             layer_scores = scores[layer : layer + 1]
-            _shift_marked(layer_scores, -biases[0])
+            _shift(layer_scores, biases[0], -1)
             marginals = sentence.marginals(structure, layer_scores)[1][0]
             _add_members(marginals, members[start:stop])
             for attempt in range(len(biases)):
                 if attempt:
-                    _shift_marked(layer_scores, biases[attempt] - biases[attempt - 1] * (attempt > 1))
+                    _shift(layer_scores, biases[attempt], 1)
                     labelling = sentence.best_labelling(structure, layer_scores)[0]
+                    _shift(layer_scores, biases[attempt], -1)
                     if not _marks_any(labelling):
                         break
                 found = group_words(structure, labelling)
@@ -102,9 +107,8 @@ def _marks_any(labelling: Ints) -> bool:
 
 
 @kernel
-def _shift_marked(scores: sentence.Scores, shift: float) -> None:
-    labels = scores.shape[4]
-    flat = scores.ravel()
-    for label in range(INSIDE, min(BEGIN + 1, labels)):
-        for at in range(label, len(flat), labels):
-            flat[at] += shift
+def _shift(scores: sentence.Scores, bias: Annotated[Floats, "cells"], sign: int) -> None:
+    by_word = scores.reshape((-1, len(bias)))
+    for word in range(len(by_word)):
+        for cell in range(len(bias)):
+            by_word[word, cell] += sign * bias[cell]

@@ -18,13 +18,13 @@ from mwe_models.crf.linear import Weights
 from mwe_models.jit import Floats, Ints, Keys
 from mwe_models.mwe.decoding import Sentences, find_groups, word_marginals
 from mwe_models.mwe.labels import Scheme, split_at_verbs
-from mwe_models.mwe.templates import FeatureSpace
+from mwe_models.mwe.templates import NO_BIAS, Bias, FeatureSpace
 from mwe_models.mwe.words import Context, Words
 from mwe_models.store import Arrays
 
 # MWEs are rare, so the most probable labelling has too few. Candidates come from the best labellings
-# with each of these added to the score of a marked word.
-_BIASES = np.array([1.5, 0.75, 0.0])
+# under each of these.
+_BIASES = Bias(1.5, 1.5, 1.5), Bias(0.75, 0.75, 0.75), NO_BIAS
 _SMALLEST_STORED_WEIGHT = 0.03
 
 
@@ -110,10 +110,10 @@ class Labeller:
         words = context.words
         return Observed(context, Sentences(self.design.scheme.is_tree, words.starts, words.parents, features))
 
-    def groups(self, observed: Observed, least: float, biases: Floats = _BIASES) -> Groups:
+    def groups(self, observed: Observed, least: float, biases: Sequence[Bias] = _BIASES) -> Groups:
         """The MWEs of the best labelling under each bias, if they have a probability of at least `least`."""
-        layout = self.space.layout(biases[0])
-        firsts, probabilities, members = find_groups(observed.sentences, layout, self.weights, biases, least)
+        layout, by_cell = self.space.layout(biases[0]), np.array(list(map(self.space.cells_of, biases)))
+        firsts, probabilities, members = find_groups(observed.sentences, layout, self.weights, by_cell, least)
         attempts, layers, words = marked = np.nonzero(firsts >= 0)
         names = np.ravel_multi_index((attempts, layers, firsts[marked]), firsts.shape)
         order = names.argsort(kind="stable")

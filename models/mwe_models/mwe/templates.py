@@ -5,12 +5,14 @@ A model stores its own templates, so these lists may change without touching the
 
 from collections.abc import Callable
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from mwe_models.corpus.batch import offsets_of
 from mwe_models.crf.hashing import Templates
 from mwe_models.crf.linear import Layout
+from mwe_models.jit import Floats
 from mwe_models.mwe.labels import BEGIN, GAP, INSIDE, Scheme
 from mwe_models.mwe.words import check_atom
 
@@ -111,6 +113,18 @@ FACTORS: dict[str, tuple[_Sight, tuple[str, ...]]] = {
 }
 
 
+class Bias(NamedTuple):
+    """What is added to the score of a word that is in an MWE, to bring out the less probable ones."""
+
+    opening: float
+    continuing: float
+    # Opening right beside another MWE. Training sees few runs of these, so they cost little as it is.
+    reopening: float
+
+
+NO_BIAS = Bias(0, 0, 0)
+
+
 class FeatureSpace:
     """A set of templates in the form that the compiled loops take."""
 
@@ -151,7 +165,9 @@ class FeatureSpace:
         ]
         base = np.array([0 if cell in allowed else -np.inf for cell in cells])
         self.sizes = np.array([slot_factors.count(factor) * layers for factor in self.factors])
-        self._marked = np.array([l in (INSIDE, BEGIN) for _, _, l in cells])
+        self._bias_places = [
+            {INSIDE: 2, BEGIN: 3 if y or (x and scheme.is_tree) else 1}.get(l, 0) for x, y, l in cells
+        ]
         self._layout = Layout(
             layers,
             scheme.labels,
@@ -163,7 +179,10 @@ class FeatureSpace:
             np.where([l == GAP for _, _, l in cells], -np.inf, base),
         )
 
-    def layout(self, bias: float = 0.0) -> Layout:
-        """With `bias` added to the score of each word that is in an MWE."""
-        layout, extra = self._layout, bias * self._marked
+    def cells_of(self, bias: Bias) -> Floats:
+        """What it adds to each cell."""
+        return np.array([0, *bias])[self._bias_places]
+
+    def layout(self, bias: Bias = NO_BIAS) -> Layout:
+        layout, extra = self._layout, self.cells_of(bias)
         return layout._replace(base=layout.base + extra, last_base=layout.last_base + extra)
