@@ -174,11 +174,11 @@ def components(runs: Runs) -> None:
         trainer = Trainer(corpus, np.zeros(corpus.batch.sentence_count, np.bool_), Settings())
         trainer.fit_crfs([View.TREES, View.TAGS])
         judged = [
-            trainer.judged(View.TREES, crfs, with_lexicon=lexicon) for crfs, lexicon in COMPONENTS.values()
+            trainer.fit_view(View.TREES, crfs, with_lexicon=lexicon) for crfs, lexicon in COMPONENTS.values()
         ]
         trainer.designs[View.TREES].crf.templates["ternary"] = TERNARY
         trainer.fit_crfs([View.TREES])
-        judged.append(trainer.judged(View.TREES, [View.TREES, View.TAGS]))
+        judged.append(trainer.fit_view(View.TREES, [View.TREES, View.TAGS]))
         for row, each in zip(rows.values(), judged, strict=True):
             row.append(100 * each.score.f1)
     table(

@@ -61,7 +61,7 @@ def on_file(parts: list[Part], model: Entry | None, job: FileJob, wishes: Wishes
         for column, sentences in lacking.items():
             first = {"sentences": 0, "first_line": int(table.sentence_line_numbers[sentences.argmax()])}
             result.lacking.setdefault(column, first)["sentences"] += int(sentences.sum())
-        kept = _given_mwes(table) if job.keep_mwes else []
+        kept = read_codes(table, need_categories=True).checked().mwes if job.keep_mwes else []
         if output != Output.JSONL:
             found = _new_mwes(batch, model, wishes, kept) if model else []
             tagged.append(Tagged(table, kept + found, found if job.confidences else []))
@@ -92,13 +92,6 @@ def _annotate(
 def _new_mwes(batch: Batch, model: Entry, wishes: Wishes, kept: list[Mwe]) -> list[Mwe]:
     found = model.mwe_tagger.tag(batch, wishes)
     return added_to(kept, found) if kept else found
-
-
-def _given_mwes(table: Table) -> list[Mwe]:
-    annotation = read_codes(table, need_categories=True)
-    if annotation.faults:
-        raise annotation.faults[min(annotation.faults)]
-    return annotation.mwes
 
 
 def _lacking(batch: Batch, model: Entry) -> dict[str, Bools]:

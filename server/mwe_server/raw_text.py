@@ -35,7 +35,7 @@ class SplitText:
     @classmethod
     def by_morph_tagger(cls, upload: Upload, tagger: MorphTagger, limits: Limits, *, by_line: bool) -> Self:
         text = analyse_text(
-            upload.data.decode(), tagger.analyser, limits, by_line=by_line, first_line=upload.first_line
+            _text_of(upload), tagger.analyser, limits, by_line=by_line, first_line=upload.first_line
         )
         tagging = tagger.tag(text.lattice, Options(Probabilities.NONE, split_sentences=not by_line))
         sentences = output.text_sentences(text.lattice, tagging, text.lines, (text.begins, text.ends))
@@ -47,7 +47,7 @@ class SplitText:
     def by_simplemma(cls, upload: Upload, model: Entry, limits: Limits, *, by_line: bool) -> Self:
         dictionary = dictionary_for(model.language)
         sentences = split_text(
-            upload.data.decode(), dictionary, model.vocabulary, by_line=by_line, first_line=upload.first_line
+            _text_of(upload), dictionary, model.vocabulary, by_line=by_line, first_line=upload.first_line
         )
         check_limits(sentences, limits)
         if dictionary:
@@ -72,3 +72,8 @@ class SplitText:
             | {name: value for name, value in zip(_TAGS, tags, strict=True) if value not in NO_VALUE}
             for position, (form, start, end, *tags, _) in enumerate(words, 1)
         ]
+
+
+def _text_of(upload: Upload) -> str:
+    """Invisible spaces count as spaces, which keeps every offset."""
+    return upload.data.decode().replace("\N{ZERO WIDTH SPACE}", " ").replace("\ufeff", " ")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from mwe_models.corpus.expressions import expression_of
+from mwe_models.corpus.expressions import expression_of, lexicon_of
 from mwe_models.mwe.choice import Wishes
 from mwe_models.polish.baselines import Strategy
 
@@ -70,7 +70,7 @@ class TagRequest(_Input):
     )
 
     def wishes(self) -> Wishes:
-        return Wishes(self.min_confidence, tuple(starmap(expression_of, self.lexicon.items())))
+        return Wishes(self.min_confidence, lexicon_of(starmap(expression_of, self.lexicon.items())))
 
 
 class SegmentRequest(_Input):

@@ -38,7 +38,7 @@ class Service:
         wishes = request.wishes() if isinstance(request, TagRequest) else NO_WISHES
         if isinstance(request, TagRequest) and request.sentences is not None:
             batch = records.batch_of(request.sentences, self.limits)
-            model = _able(self._model_for_words(request.model, [batch.form]), wishes)
+            model = _checked(self._model_for_words(request.model, [batch.form]), wishes)
             if model is None or model.finds_mwes:
                 sentences = records.request_records(request.sentences)
                 return mwe_jobs.on_sentences(sentences, batch, model, verb, wishes, is_raw=False)
@@ -47,7 +47,7 @@ class Service:
 
         upload = Upload((request.text or request.dag or "").encode())
         kind = Input.DAG if request.text is None else Input.TEXT
-        model = _able(self._model_for_unsplit(upload, kind, request.model, verb), wishes)
+        model = _checked(self._model_for_unsplit(upload, kind, request.model, verb), wishes)
         if model is None or model.finds_mwes:
             text = self._split(upload, model, by_line=request.by_line)
             return mwe_jobs.on_sentences(
@@ -66,7 +66,7 @@ class Service:
             if job.file.first_line == 1:
                 data = data.removeprefix("\ufeff".encode())
             upload = job.file._replace(data=data)
-            model = _able(self._model_for_unsplit(upload, job.format, job.model, job.verb), wishes, job)
+            model = _checked(self._model_for_unsplit(upload, job.format, job.model, job.verb), wishes, job)
             if model is None or model.finds_mwes:
                 text = self._split(upload, model, by_line=job.by_line)
                 return mwe_jobs.on_file([Part.of_text(text)], model, job, wishes)
@@ -77,7 +77,9 @@ class Service:
             )
         else:
             tables = self._tables(job)
-            model = _able(self._model_for_words(job.model, [each.batch.form for each in tables]), wishes, job)
+            model = _checked(
+                self._model_for_words(job.model, [each.batch.form for each in tables]), wishes, job
+            )
             if model is None or model.finds_mwes:
                 return mwe_jobs.on_file(list(map(Part.of_table, tables)), model, job, wishes)
             sources = [Source.of_table(table, model.morph_tagger) for table in tables]
@@ -139,7 +141,7 @@ class Service:
         return None
 
 
-def _able(model: Entry | None, wishes: Wishes, job: FileJob | None = None) -> Entry | None:
+def _checked(model: Entry | None, wishes: Wishes, job: FileJob | None = None) -> Entry | None:
     """The model, if it can do all that is asked. An option that quietly did nothing would mislead."""
     for_mwes = wishes != NO_WISHES or (job and (job.keep_mwes or job.confidences))
     if model and for_mwes and not model.finds_mwes:

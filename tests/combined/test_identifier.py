@@ -141,6 +141,15 @@ def test_dev_is_learnt_from_only_on_request(train, file, options, found):
     assert [each for each in found_in(tagger, idiom) if each[1] == "VID"] == found
 
 
+def test_an_empty_dev_file_is_refused(mwe_models, file, tmp_path):
+    arguments = file("a.cupt", toy_corpus(9)), "--dev", file("dev.cupt", ""), "-o", tmp_path / "model"
+
+    assert (
+        "dev.cupt: the dev file has no sentences"
+        in mwe_models("train", "combined", *arguments, status=1).stderr
+    )
+
+
 def test_a_trend_holds_whatever_the_data_says():
     def evidence(numbers):
         return Evidence(np.zeros(len(numbers)), numbers, np.empty((len(numbers), 0), np.uint64))

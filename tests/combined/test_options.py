@@ -99,7 +99,7 @@ def test_a_lexicon_adds_expressions_without_training(tag, file, server):
         "take walk\tLVC.full",
         "expression\tcategory\tsource\ntake walk\tLVC.full\tmine",
         "\ufefflemmas\tcategory\r\n# mine\r\n\r\n take  walk \tLVC.full\t\t\r\n",
-        '"take walk"\t"LVC.full"\ntake\twalk\tLVC.full\n',
+        '"take walk"\t"LVC.full"\ntake\twalk\tLVC.full\tsome note\n',
     ],
 )
 def test_a_lexicon_is_read_as_people_save_it(text):
@@ -110,6 +110,7 @@ def test_a_lexicon_is_read_as_people_save_it(text):
     ("data", "cause"),
     [
         (b"take walk LVC.full", "no tab"),
+        (b"take walk\t\tnote", "category of 'take walk' is ''"),
         (b"take walk\tLVC:full", "one word without"),
         (b"a b c d e f g h i j k\tVID", "11 lemmas"),
         (b"caf\xe9 go\tVID", "UTF-8"),
@@ -119,6 +120,30 @@ def test_a_lexicon_is_read_as_people_save_it(text):
 def test_a_bad_line_of_a_lexicon_is_named(data, cause):
     with pytest.raises(InputError, match=f"^2: .*{cause}"):
         read_expressions(b"give up\tVPC\n" + data)
+
+
+def test_notes_in_a_lexicon_are_passed_over():
+    assert read_expressions(b"Expression\tMWE category\nspill\tidiom\tnote\ngo on\tVPC\tcategory") == (
+        Expression(("spill",), "idiom"),
+        Expression(("go", "on"), "VPC"),
+    )
+
+
+def test_listed_words_may_be_apart_but_not_scrambled(http):
+    text = "She took a very long walk. Large and small, by the way."
+    body = {"text": text, "model": "en", "lexicon": {"take walk": "LVC.full", "by and large": "MINE"}}
+    sentences = http.post("/v1/tag", json=body).json()["sentences"]
+
+    assert [[mwe["word_ids"] for mwe in each["mwes"]] for each in sentences] == [[[2, 6]], []]
+
+
+def test_codes_kept_from_misc_move_to_their_column(http):
+    tagged = http.post("/v1/tag/file?to=conllu", content=EXAMPLE.read_bytes()).content
+
+    assert (
+        http.post("/v1/tag/file?keep_mwes=1", content=tagged).text
+        == http.post("/v1/tag/file", content=EXAMPLE.read_bytes()).text
+    )
 
 
 def test_the_client_names_the_lexicon_and_never_overwrites_it(tag, file):

@@ -39,6 +39,10 @@ def spelt(text, result):
         ("don't didn’t", ["do", "n't", "did", "n’t"]),
         ("l'homme dit-il e-mail well-known", ["l'", "homme", "dit", "-il", "e-mail", "well-known"]),
         ("cafe\u0301 किताबें می\u200cرود", ["cafe\u0301", "किताबें", "می\u200cرود"]),
+        (
+            "up--sadly **up** _up_, a_b",
+            ["up", "--", "sadly", "**", "up", "**", "_", "up", "_", ",", "a_b"],
+        ),
         ("(see https://example.org/a?b=1).", ["(", "see", "https://example.org/a?b=1", ")", "."]),
     ],
 )
@@ -51,6 +55,11 @@ def test_a_line_break_is_a_space_unless_each_line_is_a_sentence():
 
     assert forms(text) == [["One", "two", "."], ["Three"], ["Four"]]
     assert forms(text, by_line=True) == [["One"], ["two", ".", "Three"], ["Four"]]
+
+
+def test_text_without_capitals_or_stops_still_has_sentences():
+    assert forms("she left. he stayed") == [["she", "left", "."], ["he", "stayed"]]
+    assert forms("An item\n" * 2000) == [["An", "item"]] * 2000
 
 
 @given(st.text("aB .!?'-_#\t\r\n\x85\u2028\u00a0\u0301\ufeff😀1:/。", max_size=40), st.booleans())
@@ -99,6 +108,18 @@ def test_the_other_bundled_models_are_chosen_for_their_languages(client, text, m
     result = client.tag(text=text)
 
     assert (result.model, spelt(text, result)) == (model, mwes)
+
+
+def test_each_reflexive_goes_to_one_verb(client):
+    [sentence] = client.tag(text="Śmiał się i cieszył się.", model="pl").sentences
+
+    assert [mwe.word_ids for mwe in sentence.mwes] == [[1, 2], [4, 5]]
+
+
+def test_invisible_spaces_are_spaces(client):
+    text = "\ufeffShe gave up\u200b."
+
+    assert spelt(text, client.tag(text=text, model="en")) == ["gave up"]
 
 
 def test_a_tree_crf_reads_raw_text_too(client):

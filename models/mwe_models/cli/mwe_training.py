@@ -1,13 +1,18 @@
 """What the `train` sub-commands for MWEs share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 from rich.console import Console
 
-from mwe_models.corpus.files import Corpus
-from mwe_models.store import Manifest
+from mwe_models.cli.common import plain_console
+from mwe_models.cli.training_options import training_files
+from mwe_models.corpus.files import Corpus, read_corpus
+from mwe_models.corpus.table import Format
+from mwe_models.errors import InputError
+from mwe_models.jit import Bools, announce_compiling
+from mwe_models.store import Manifest, TrainingFile
 
 Files = Annotated[list[Path], typer.Argument(help="Annotated cupt or parsemetsv files.")]
 Dev = Annotated[
@@ -19,9 +24,28 @@ LearnFromDev = Annotated[
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out sentences that cannot be read.")]
 
 
+class TrainingData(NamedTuple):
+    corpus: Corpus
+    is_dev: Bools
+    sources: list[TrainingFile]
+
+
+def read_training_data(
+    files: list[Path], dev: Path | None, file_format: Format | None, encoding: str, *, skip_bad: bool
+) -> TrainingData:
+    announce_compiling()
+    paths = [*files, dev] if dev else files
+    corpus = read_corpus(paths, file_format=file_format, encoding=encoding, skip_bad=skip_bad)
+    data = TrainingData(corpus, corpus.sentence_files >= len(files), training_files(corpus.checksums, dev))
+    if dev and not data.is_dev.any():
+        raise InputError("the dev file has no sentences", file=str(dev))
+    _describe(corpus)
+    return data
+
+
 def print_result(output: Path, manifest: Manifest, console: Console) -> None:
     for name, rates in manifest.scores.items():
-        console.print(f"Scores on {name.replace('_', ' ')}: {percentages(rates)}")
+        console.print(f"Held-out scores{name.removeprefix('dev').replace('_', ' ')}: {percentages(rates)}")
     console.print(f"Wrote {output}. It reads {', '.join(manifest.columns_used)}.", soft_wrap=True)
 
 
@@ -29,11 +53,9 @@ def percentages(rates: dict[str, float]) -> str:
     return f"P {100 * rates['precision']:.1f}  R {100 * rates['recall']:.1f}  F1 {100 * rates['f1']:.1f}"
 
 
-def describe(corpus: Corpus, console: Console) -> None:
+def _describe(corpus: Corpus) -> None:
     batch = corpus.batch
-    lines = [
-        f"Read {batch.sentence_count:,} sentences, {batch.word_count:,} words and {len(corpus.mwes):,} MWEs."
-    ]
+    lines = [f"Sentences: {batch.sentence_count:,}. Words: {batch.word_count:,}. MWEs: {len(corpus.mwes):,}."]
     if corpus.skipped:
         lines.append(f"Bad sentences left out: {len(corpus.skipped):,}. The first is {corpus.skipped[0]}")
     oddities = {"left out as not wholly annotated": ~corpus.annotated_sentences()} | {
@@ -44,4 +66,4 @@ def describe(corpus: Corpus, console: Console) -> None:
         if sentences.any():
             first = corpus.error_at(int(batch.starts[sentences.argmax()]), "")
             lines.append(f"Sentences {what}: {sentences.sum():,}. The first is at {first.file}:{first.line}.")
-    console.print("\n".join(lines), soft_wrap=True)
+    plain_console(stderr=True).print("\n".join(lines), soft_wrap=True)

@@ -13,7 +13,7 @@ from mwe_models.corpus.files import errors_in, extension, stream_tables
 from mwe_models.corpus.table import Format
 from mwe_models.errors import InputError
 from mwe_models.report import writers
-from mwe_models.report.expressions import Tally
+from mwe_models.report.expressions import Tally, printable
 from mwe_models.text.dictionary import dictionary_for
 
 
@@ -61,11 +61,16 @@ def report(
         for file in files:
             words, tally.annotated = tally.words, False
             with errors_in(file):
+                if extension(file) == "txt" and not file_format:
+                    raise InputError("tag raw text first: mwe-client tag FILE | mwe-models report -")
                 for table in stream_tables(file, file_format, encoding):
                     tally.add(table, "<stdin>" if file == Path("-") else str(file))
                 # In CoNLL-U, a file in which nothing was found looks the same as one that was never tagged.
                 if tally.words > words and not tally.annotated:
                     print(f"{file}: no word has an MWE code; has the file been tagged?", file=sys.stderr)
+        if missing := set(category or ()) - tally.seen_categories:
+            seen = printable(", ".join(sorted(tally.seen_categories))) or "none"
+            print(f"No MWE has the category {min(missing)}. The categories are: {seen}", file=sys.stderr)
         text = "".join(_WRITERS[layout](tally.expressions(min_count), tally.words)).encode()
         if output:
             _write_whole(output, text)

@@ -6,11 +6,9 @@ import typer
 
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
-from mwe_models.cli.mwe_training import Dev, Files, LearnFromDev, SkipBad, describe, print_result
-from mwe_models.cli.training_options import progress_bar, training_files
+from mwe_models.cli.mwe_training import Dev, Files, LearnFromDev, SkipBad, print_result, read_training_data
+from mwe_models.cli.training_options import progress_bar
 from mwe_models.combined.training import Settings, Trainer
-from mwe_models.corpus.files import read_corpus
-from mwe_models.jit import announce_compiling
 from mwe_models.store import check_destination, write_model
 from mwe_models.text.dictionary import detect_dictionary, dictionary_for
 
@@ -35,22 +33,22 @@ def combined(
     console = plain_console(stderr=True)
     with errors_as_exit_status():
         check_destination(output, force=force)
-        announce_compiling()
-        paths = [*files, dev] if dev else files
-        corpus = read_corpus(paths, file_format=file_format, encoding=encoding, skip_bad=skip_bad)
-        sources = training_files(corpus.checksums, dev)
-        describe(corpus, console)
+        corpus, is_dev, sources = read_training_data(files, dev, file_format, encoding, skip_bad=skip_bad)
         if language is None and corpus.mwes:
             console.print("Finding the language, which --language would save.")
             language = detect_dictionary(corpus.batch.form)
             console.print(f"It seems to be {language}." if language else "No dictionary knows these words.")
+        elif language and not dictionary_for(language):
+            console.print(
+                f"simplemma has no language {language!r}, so it gives no lemmas. Codes are like `ga`."
+            )
         settings = Settings(dictionary_for(language), learn_from_dev)
         settings = replace(settings, optimisation=replace(settings.optimisation, seed=seed))
 
         with progress_bar(console) as advance:
-            trainer = Trainer(corpus, corpus.sentence_files >= len(files), settings, advance)
+            trainer = Trainer(corpus, is_dev, settings, advance)
             for number in sorted(set(corpus.sentence_files[trainer.sentences.picked].tolist())):
-                console.print(f"{paths[number]} has only sentences with MWEs, so nothing is tuned on it.")
+                console.print(f"{files[number]} has only sentences with MWEs, so nothing is tuned on it.")
             if trainer.dictionary != settings.dictionary:
                 console.print("simplemma's lemmas do not help on held-out text, and are not used.")
             manifest, parts = trainer.train()

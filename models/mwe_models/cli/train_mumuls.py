@@ -8,10 +8,8 @@ import typer
 
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
-from mwe_models.cli.mwe_training import Files, SkipBad, describe, percentages, print_result
-from mwe_models.cli.training_options import OPTIMISER, progress_bar, training_files
-from mwe_models.corpus.files import read_corpus
-from mwe_models.jit import announce_compiling
+from mwe_models.cli.mwe_training import Files, SkipBad, percentages, print_result, read_training_data
+from mwe_models.cli.training_options import OPTIMISER, progress_bar
 from mwe_models.neural.settings import (
     PRETRAINED,
     Classifier,
@@ -108,12 +106,8 @@ def mumuls(
         from mwe_models.neural.checkpoint import Checkpoint
         from mwe_models.neural.training import Epoch, Reporter, Trainer
 
-        announce_compiling()
-        paths = [*files, dev] if dev else files
-        corpus = read_corpus(paths, file_format=file_format, encoding=encoding, skip_bad=skip_bad)
-        sources = training_files(corpus.checksums, dev)
-        describe(corpus, console)
-        trainer = Trainer(corpus, corpus.sentence_files >= len(files), settings, device)
+        corpus, is_dev, sources = read_training_data(files, dev, file_format, encoding, skip_bad=skip_bad)
+        trainer = Trainer(corpus, is_dev, settings, device)
         console.print(
             f"Training on {trainer.tagger.device}, with {len(trainer.gold):,} MWEs held out."
             f" Perfect labels would give F1 {100 * trainer.oracle.f1:.1f}."

@@ -7,10 +7,16 @@ import typer
 
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
-from mwe_models.cli.mwe_training import Dev, Files, LearnFromDev, SkipBad, describe, percentages, print_result
-from mwe_models.cli.training_options import OPTIMISER, progress_bar, training_files
-from mwe_models.corpus.files import read_corpus
-from mwe_models.jit import announce_compiling
+from mwe_models.cli.mwe_training import (
+    Dev,
+    Files,
+    LearnFromDev,
+    SkipBad,
+    percentages,
+    print_result,
+    read_training_data,
+)
+from mwe_models.cli.training_options import OPTIMISER, progress_bar
 from mwe_models.mwe import training
 from mwe_models.mwe.fitting import Optimisation
 from mwe_models.mwe.labels import Scheme
@@ -68,11 +74,7 @@ def tree_crf(
     console = plain_console(stderr=True)
     with errors_as_exit_status():
         check_destination(output, force=force)
-        announce_compiling()
-        paths = [*files, dev] if dev else files
-        corpus = read_corpus(paths, file_format=file_format, encoding=encoding, skip_bad=skip_bad)
-        sources = training_files(corpus.checksums, dev)
-        describe(corpus, console)
+        corpus, is_dev, sources = read_training_data(files, dev, file_format, encoding, skip_bad=skip_bad)
 
         with progress_bar(console) as advance:
 
@@ -81,7 +83,7 @@ def tree_crf(
                 console.print(f"{line}, dev {percentages(epoch.score.rates())}" if epoch.score else line)
                 advance(epoch.share_done)
 
-            manifest, parts = training.train(corpus, corpus.sentence_files >= len(files), settings, report)
+            manifest, parts = training.train(corpus, is_dev, settings, report)
         card = {"language": language, "licence": licence, "credit": credit, "training_files": sources}
         write_model(output, manifest.model_copy(update=card), parts, force=force)
     print_result(output, manifest, console)

@@ -15,13 +15,13 @@ Sets = Annotated[Ints, "candidates MOST_WORDS"]
 
 
 def sets_of(mwes: Iterable[Mwe], starts: Ints) -> Sets:
-    """The MWEs must be `short`."""
+    """The MWEs must be `short_enough`."""
     rows = [(mwe.sentence, *mwe.indexes, *[-1] * (MOST_WORDS - len(mwe.indexes))) for mwe in mwes]
     table = np.array(rows, np.int64).reshape(-1, 1 + MOST_WORDS)
     return np.where(table[:, 1:] >= 0, table[:, 1:] + starts[table[:, :1]], -1)
 
 
-def short(mwes: Iterable[Mwe]) -> list[Mwe]:
+def short_enough(mwes: Iterable[Mwe]) -> list[Mwe]:
     return [mwe for mwe in mwes if len(mwe.indexes) <= MOST_WORDS]
 
 

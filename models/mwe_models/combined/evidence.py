@@ -24,6 +24,7 @@ _LISTED_NEAR, _LISTED_FAR = 1.5, -2.0
 # In its usual order, a rare expression is an MWE about this often across corpora, without a gap and with one.
 # A small corpus must not teach less: users count on their own expressions being found.
 _LISTED_TIGHT, _LISTED_LOOSE = 0.8, 0.5
+_LOOSE_GAP = 3
 
 
 class Proposal(NamedTuple):
@@ -42,7 +43,8 @@ class Proposal(NamedTuple):
     trends: list[int]
     # Only what holds for any expression: no counts, no CRF, and none of its own words.
     structure: Evidence
-    # The least probability of a match, if its expression is a user's new one.
+    # Which have their expression's usual order, and the least probability that this gives a user's new one.
+    in_order: Bools
     floors: Floats
 
 
@@ -72,8 +74,11 @@ class Proposers:
         for table, opinion, rows in zip(chances, opinions, union.rows, strict=False):
             table[rows, opinion.categories] = opinion.probabilities
 
-        usual = self.lexicon.categories(traits.entry)
-        names, categories = crf.categories, np.where(usual >= 0, usual, chances.sum(axis=0).argmax(axis=1))
+        seen_as = self.lexicon.categories(traits.entry)
+        names, categories = (
+            crf.categories,
+            np.where(seen_as >= 0, seen_as, chances.sum(axis=0).argmax(axis=1)),
+        )
         own, listed, in_order = np.zeros((3, count), np.bool_)
         for each, rows in zip(matches, union.rows[len(opinions) :], strict=True):
             in_order[rows[each.in_usual_order]] = True
@@ -87,25 +92,27 @@ class Proposers:
             traits.category = np.where(own, traits.category, hash_strings(names)[categories])
 
         counts, trends, share = self._counts(traits)
-        numbers = [*counts, usual >= 0, *traits.numbers(on_tree=crf.scheme.is_tree)]
+        numbers = [*counts, seen_as >= 0, *traits.numbers(on_tree=crf.scheme.is_tree)]
         beliefs = chances.sum(axis=2).clip(max=1)
         for opinion, belief in zip(opinions, beliefs, strict=True):
             numbers += _crf_numbers(opinion.members, belief, traits)
         prior = np.maximum(share, beliefs.max(axis=0, initial=0)).clip(1 - _SUREST_PRIOR, _SUREST_PRIOR)
         table = np.stack(numbers, axis=1, dtype=np.float32)
         patterns = np.stack([traits.keys(each) for each in features.structural + features.lexical], axis=1)
+        close = traits.near if crf.scheme.is_tree else traits.gaps <= _LOOSE_GAP
         return Proposal(
             union.sets,
             categories,
             names,
             traits.entry,
             own,
-            usual >= 0,
+            seen_as >= 0,
             listed,
             Evidence(logit(prior), table, patterns),
             trends,
             _structure(traits, in_order, patterns[:, : len(features.structural)]),
-            np.where(traits.gaps == 0, _LISTED_TIGHT, _LISTED_LOOSE * traits.near) * in_order,
+            in_order,
+            np.where(traits.gaps == 0, _LISTED_TIGHT, _LISTED_LOOSE * close) * in_order,
         )
 
     def _opinion(self, labeller: Labeller, words: Words) -> _Opinion:

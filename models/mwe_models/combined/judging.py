@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from mwe_models.combined.candidates import Sets, Union, mwes_of, sets_of, short
+from mwe_models.combined.candidates import Sets, Union, mwes_of, sets_of, short_enough
 from mwe_models.combined.classifier import Classifier, Evidence, platt_scaling
 from mwe_models.combined.evidence import Proposal
 from mwe_models.corpus.batch import Mwe
@@ -31,7 +31,7 @@ class Sentences(NamedTuple):
     tuning: Bools
 
 
-class Judged(NamedTuple):
+class Fitted(NamedTuple):
     classifier: Classifier
     listed: Classifier
     threshold: float
@@ -44,7 +44,7 @@ class Judged(NamedTuple):
         return mwe_based(self.gold, self.found)
 
 
-def judge(proposals: Sequence[Proposal], corpus: Sentences, seed: int) -> Judged:
+def fit_classifiers(proposals: Sequence[Proposal], corpus: Sentences, seed: int) -> Fitted:
     """The proposals' sets are places in the whole corpus. Their proposers never saw their sentences."""
     sets, categories, entries, seen = (
         np.concatenate([getattr(each, name) for each in proposals])
@@ -75,11 +75,11 @@ def judge(proposals: Sequence[Proposal], corpus: Sentences, seed: int) -> Judged
     structure = _flagged([each.structure for each in proposals], picked).select(seen)
     listed = Classifier.fit(structure, is_mwe[seen], importance[seen] / matches[entry_ids], hidden_units=0)
     classifier = fit(np.ones(len(sets), np.bool_)).calibrated(slope, intercept)
-    return Judged(classifier, listed, threshold, gold, [mwe for mwe in found if mwe.confidence >= threshold])
+    return Fitted(classifier, listed, threshold, gold, [mwe for mwe in found if mwe.confidence >= threshold])
 
 
 def _among(sets: Sets, corpus: Sentences) -> Bools:
-    ours, gold = Union.of([sets, sets_of(short(corpus.mwes), corpus.starts)]).rows
+    ours, gold = Union.of([sets, sets_of(short_enough(corpus.mwes), corpus.starts)]).rows
     return np.isin(ours, gold)
 
 

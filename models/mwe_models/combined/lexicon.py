@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from mwe_models.combined.candidates import Union, sets_of, short
+from mwe_models.combined.candidates import Union, sets_of, short_enough
 from mwe_models.combined.matching import Entries, Matcher
 from mwe_models.combined.traits import Traits
 from mwe_models.corpus.batch import Column, Mwe, offsets_of
@@ -35,7 +35,7 @@ class Lexicon:
     def learn(
         cls, words: Words, mwes: Sequence[Mwe], categories: list[str], verb_tag: str, templates: Sequence[str]
     ) -> Self:
-        mwes, lemmas = short(mwes), words.attributes["lemma"]
+        mwes, lemmas = short_enough(mwes), words.attributes["lemma"]
         gold = sets_of(mwes, words.starts)
         seen: dict[int, list[tuple[tuple[int, ...], str]]] = defaultdict(list)
         for key, mwe, places in zip(Traits(words, gold, verb_tag).entry.tolist(), mwes, gold, strict=True):

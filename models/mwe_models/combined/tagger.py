@@ -33,8 +33,8 @@ BLOCK_WORDS = 16_384
 
 
 @dataclass(frozen=True)
-class Judge:
-    """All that one view needs. `listed` judges the matches of a user's expression that training never had."""
+class ViewModel:
+    """All that one view needs. `listed` views the matches of a user's expression that training never had."""
 
     proposers: Proposers
     classifier: Classifier
@@ -45,6 +45,8 @@ class Judge:
         chances = expit(self.classifier.log_odds(proposal.evidence)) * (proposal.own | proposal.seen)
         if (new := proposal.listed & ~proposal.seen).any():
             by_structure = expit(self.listed.log_odds(proposal.structure.select(new)))
+            # Any common words meet in some order, so that takes better evidence.
+            by_structure *= proposal.in_order[new] | (by_structure > 0.5)
             chances[new] = np.max([chances[new], by_structure, proposal.floors[new]], axis=0)
         kept = chances >= least
         categories = (proposal.names[category] for category in proposal.categories[kept].tolist())
@@ -59,7 +61,7 @@ class CombinedTagger:
     columns: list[str]
     dictionary: str | None
     guesser: Guesser
-    judges: dict[View, Judge]
+    views: dict[View, ViewModel]
 
     @classmethod
     def load(cls, folder: ModelFolder) -> Self:
@@ -68,24 +70,24 @@ class CombinedTagger:
         crfs = {
             view: Labeller.from_arrays(each.crf, parts[view]["crf"]) for view, each in design.views.items()
         }
-        judges = {
-            view: Judge(
+        views = {
+            view: ViewModel(
                 Proposers(each, Lexicon(parts[view]["lexicon"]), [crfs[name] for name in each.proposers]),
                 Classifier(parts[view]["classifier"]),
                 Classifier(parts[view]["listed"]),
             )
             for view, each in design.views.items()
         }
-        return cls(folder.manifest.columns_used, design.dictionary, Guesser(folder.read(GUESSER)), judges)
+        return cls(folder.manifest.columns_used, design.dictionary, Guesser(folder.read(GUESSER)), views)
 
     def to_parts(self) -> dict[str, Arrays]:
         parts = {GUESSER: self.guesser.arrays}
-        for view, judge in self.judges.items():
+        for view, model in self.views.items():
             pieces = {
-                "crf": judge.proposers.crfs[0].to_arrays(),
-                "lexicon": judge.proposers.lexicon.arrays,
-                "classifier": judge.classifier.arrays,
-                "listed": judge.listed.arrays,
+                "crf": model.proposers.crfs[0].to_arrays(),
+                "lexicon": model.proposers.lexicon.arrays,
+                "classifier": model.classifier.arrays,
+                "listed": model.listed.arrays,
             }
             parts[view] = {
                 f"{piece}.{name}": array for piece, some in pieces.items() for name, array in some.items()
@@ -98,7 +100,7 @@ class CombinedTagger:
     def marginals(self, batch: Batch, wishes: Wishes = NO_WISHES) -> Marginals:
         """A word's probability is that of its candidates together."""
         found = by_probability(self._candidates(batch, wishes._replace(min_confidence=0)))
-        own = self.judges[View.WORDS].proposers.design.crf.categories
+        own = self.views[View.WORDS].proposers.design.crf.categories
         categories = list(dict.fromkeys([*own, *(each.category for each in wishes.lexicon)]))
         words = np.zeros((batch.word_count, len(categories)))
         for sentence, indexes, category, confidence in found:
@@ -114,27 +116,27 @@ class CombinedTagger:
             Words.of(batch, self.columns),
             UserLexicon.of(wishes.lexicon) if wishes.lexicon else None,
         )
-        views = self._views(batch, words)
+        by_view = self._sentences_by_view(batch, words)
         words = with_dictionary_lemmas(
             words, batch.form, self.dictionary, words.attributes["lemma"] == ABSENT
         )
         words = self.guesser.complete(words)
-        for view, sentences in views.items():
-            judge = self.judges[view]
-            least = wishes.threshold(judge.proposers.design.threshold)
+        for view, sentences in by_view.items():
+            model = self.views[view]
+            least = wishes.threshold(model.proposers.design.threshold)
             for numbers, block in words.blocks(sentences, BLOCK_WORDS):
-                for mwe in judge.candidates(
+                for mwe in model.candidates(
                     block if view == View.TREES else View.TAGS.of(block), least, extra
                 ):
                     yield mwe._replace(sentence=int(numbers[mwe.sentence]))
 
-    def _views(self, batch: Batch, words: Words) -> dict[View, Ints]:
+    def _sentences_by_view(self, batch: Batch, words: Words) -> dict[View, Ints]:
         """Each sentence goes to the richest view that it can fill."""
         lacking = self.guesser.glossary.lacking(batch, words, self.columns)
         on_tree = has_usable_tree(batch, lacking)
         tagged = ~lacking.get("UPOS", lacking.get("LEMMA", np.True_))
         chosen = {View.TREES: on_tree, View.TAGS: ~on_tree & tagged, View.WORDS: ~on_tree & ~tagged}
-        return {view: np.flatnonzero(chosen[view]) for view in self.judges}
+        return {view: np.flatnonzero(chosen[view]) for view in self.views}
 
 
 def _unpacked(arrays: Arrays) -> dict[str, Arrays]:

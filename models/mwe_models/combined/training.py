@@ -16,9 +16,9 @@ from mwe_models.combined import design
 from mwe_models.combined.design import Design, View, ViewDesign
 from mwe_models.combined.evidence import Proposal, Proposers
 from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
-from mwe_models.combined.judging import Judged, Sentences, judge
+from mwe_models.combined.judging import Fitted, Sentences, fit_classifiers
 from mwe_models.combined.lexicon import Lexicon
-from mwe_models.combined.tagger import BLOCK_WORDS, CombinedTagger, Judge
+from mwe_models.combined.tagger import BLOCK_WORDS, CombinedTagger, ViewModel
 from mwe_models.corpus.batch import run_places
 from mwe_models.corpus.files import Corpus
 from mwe_models.jit import Bools
@@ -82,25 +82,25 @@ class Trainer:
         self.crfs: dict[tuple[View, int], Labeller] = {}
         self._use_dictionary(settings.dictionary)
         if self.dictionary and "LEMMA" not in self.columns:
-            with_lemmas = self.judged(View.WORDS, []).score.f1
+            with_lemmas = self.fit_view(View.WORDS, []).score.f1
             self._use_dictionary(None)
-            if with_lemmas >= self.judged(View.WORDS, []).score.f1:
+            if with_lemmas >= self.fit_view(View.WORDS, []).score.f1:
                 self._use_dictionary(settings.dictionary)
 
     def train(self) -> tuple[Manifest, dict[str, Arrays]]:
         self.fit_crfs(self.suitable)
-        judges, scores = {}, {}
-        for number, (view, usual) in enumerate(self.designs.items()):
-            judged = self.judged(view, usual.proposers)
-            self.designs[view] = usual.model_copy(update={"threshold": judged.threshold})
-            judges[view] = Judge(
-                self._proposers(view, _FINAL, usual.proposers), judged.classifier, judged.listed
+        views, scores = {}, {}
+        for number, (view, plan) in enumerate(self.designs.items()):
+            fitted = self.fit_view(view, plan.proposers)
+            self.designs[view] = plan.model_copy(update={"threshold": fitted.threshold})
+            views[view] = ViewModel(
+                self._proposers(view, _FINAL, plan.proposers), fitted.classifier, fitted.listed
             )
-            if judged.gold:
-                scores[_SCORE_NAMES[view] if number else "dev"] = judged.score.rates()
+            if fitted.gold:
+                scores[_SCORE_NAMES[view] if number else "dev"] = fitted.score.rates()
             self._advance(0.5 + 0.5 * (number + 1) / len(self.designs))
 
-        parts = CombinedTagger(self.columns, self.dictionary, self._guessers[_FINAL], judges).to_parts()
+        parts = CombinedTagger(self.columns, self.dictionary, self._guessers[_FINAL], views).to_parts()
         batch = self.corpus.batch
         forms = batch.form.select(run_places(batch.starts, np.flatnonzero(self.taught)))
         manifest = Manifest(
@@ -122,7 +122,7 @@ class Trainer:
             self.crfs[job] = crf
             self._advance(0.5 * done / len(jobs))
 
-    def judged(self, view: View, crfs: list[View], *, with_lexicon: bool = True) -> Judged:
+    def fit_view(self, view: View, crfs: list[View], *, with_lexicon: bool = True) -> Fitted:
         """A view's classifiers and held-out MWEs, from the candidates of these proposers."""
 
         def propose(fold: int) -> list[Proposal]:
@@ -136,7 +136,7 @@ class Trainer:
 
         proposals = [proposal for some in _in_threads(propose, range(_FOLDS)) for proposal in some]
         sentences = self.sentences._replace(tuning=self.sentences.tuning & self.suitable[view])
-        return judge(proposals, sentences, self.settings.optimisation.seed)
+        return fit_classifiers(proposals, sentences, self.settings.optimisation.seed)
 
     def _use_dictionary(self, dictionary: str | None) -> None:
         batch, self.dictionary = self.corpus.batch, dictionary
@@ -156,13 +156,13 @@ class Trainer:
         return self._guessers[fold].complete(view.of(self._given))
 
     def _proposers(self, view: View, fold: int, crfs: list[View], *, with_lexicon: bool = True) -> Proposers:
-        usual, teaching = self.designs[view], self._teaching(fold) & with_lexicon
+        plan, teaching = self.designs[view], self._teaching(fold) & with_lexicon
         words, mwes = (
             self._words(view, fold).select(np.flatnonzero(teaching)),
             examples.mwes_within(self.mwes, teaching),
         )
-        lexicon = Lexicon.learn(words, mwes, usual.crf.categories, usual.crf.verb_tag, usual.features.counted)
-        return Proposers(usual, lexicon, [self.crfs[name, fold] for name in crfs])
+        lexicon = Lexicon.learn(words, mwes, plan.crf.categories, plan.crf.verb_tag, plan.features.counted)
+        return Proposers(plan, lexicon, [self.crfs[name, fold] for name in crfs])
 
     def _fit_crf(self, job: tuple[View, int]) -> Labeller:
         view, fold = job

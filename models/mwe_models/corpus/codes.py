@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +27,11 @@ class Annotation(NamedTuple):
     annotated_words: Bools
     # The first fault in each sentence whose codes cannot be read. Its MWEs are left out.
     faults: dict[int, InputError]
+
+    def checked(self) -> Self:
+        if self.faults:
+            raise self.faults[min(self.faults)]
+        return self
 
 
 def read_codes(table: Table, *, need_categories: bool) -> Annotation:

@@ -41,9 +41,10 @@ def _with_confidences(written: bytes, table: Table, mwes: Sequence[Mwe], scored:
     stale = [line.startswith(_CONFIDENCE) for line in lines]
     for sentence, some in numbered(mwes):
         if items := [f"{number}:{mwe.confidence:.3f}" for number, mwe in some if mwe in scored]:
-            first = table.row_lines[table.word_rows[table.sentence_starts[sentence]]]
-            while first and lines[first - 1][:1].isdigit():  # a range line or an empty node
-                first -= 1
+            row = table.word_rows[table.sentence_starts[sentence]]
+            while row and table.row_lines[row - 1] == table.row_lines[row] - 1:  # a range or an empty node
+                row -= 1
+            first = table.row_lines[row]
             lines[first] = b"%s %s\n%s" % (_CONFIDENCE, " ".join(items).encode(), lines[first])
     return b"\n".join(line for line, is_stale in zip(lines, stale, strict=True) if not is_stale)
 
@@ -60,6 +61,10 @@ def _cupt(table: Table, mwes: Sequence[Mwe]) -> bytes:
         return replace_rows(table, [*conllu_columns(table), codes.strings()])
     if MWE_COLUMN in table.names:
         return _replace(table, *table.field_spans(MWE_COLUMN), codes)
+    if "MISC" in table.names and MISC_PREFIX.encode() in table.data:  # the codes move out of there
+        columns = {name: table.row_column(name).strings() for name in table.names}
+        columns["MISC"] = [_misc_with_code(misc, "") for misc in columns["MISC"]]
+        return replace_rows(table, [*columns.values(), codes.strings()])
     ends = table.line_ends[table.row_lines]
     return _replace(table, ends, ends, Column(codes.ids, [f"\t{code}" for code in codes.values]))
 

@@ -49,7 +49,12 @@ def most_probable(candidates: Iterable[Mwe]) -> list[Mwe]:
     result = []
     for mwe in by_probability(candidates):
         sharing = {id(other): other for index in mwe.indexes for other in kept[mwe.sentence, index]}
-        if not any(_rules_out(other, mwe) for other in sharing.values()):
+        # In *śmiał się i cieszył się*, the first *się* and the second verb are both spoken for.
+        taken = all(
+            any(other.category == mwe.category for other in kept[mwe.sentence, index])
+            for index in mwe.indexes
+        )
+        if not taken and not any(_rules_out(other, mwe) for other in sharing.values()):
             result.append(mwe)
             for index in mwe.indexes:
                 kept[mwe.sentence, index].append(mwe)

@@ -38,7 +38,7 @@ class Example(NamedTuple):
 
 
 @dataclass
-class Expression:
+class Tallied:
     """All MWEs of one category with the same lemmas, in any order."""
 
     category: str
@@ -69,12 +69,12 @@ class Tally:
     dictionary: str | None = None
     words: int = 0
     annotated: bool = False
-    _expressions: dict[tuple[str, ...], Expression] = field(default_factory=dict)
+    seen_categories: set[str] = field(default_factory=set)
+    _expressions: dict[tuple[str, ...], Tallied] = field(default_factory=dict)
 
     def add(self, table: Table, file: str) -> None:
-        annotation, batch = read_codes(table, need_categories=False), table.batch
-        if annotation.faults:
-            raise annotation.faults[min(annotation.faults)]
+        annotation, batch = read_codes(table, need_categories=False).checked(), table.batch
+        self.seen_categories.update(mwe.category for mwe in annotation.mwes)
         self.words += batch.word_count
         self.annotated |= bool(annotation.annotated_words.any())
         glued, lines = glued_words(table).tolist(), table.word_line_numbers
@@ -99,7 +99,7 @@ class Tally:
             places = (batch.starts[mwe.sentence] + mwe.indexes).tolist()
             lemmas = [self._lemma(batch.lemma[at], batch.form[at]) for at in places]
             key = mwe.category, *sorted(lemmas)
-            found = self._expressions.setdefault(key, Expression(printable(mwe.category)))
+            found = self._expressions.setdefault(key, Tallied(printable(mwe.category)))
             variant = " ".join(
                 f"{GAP} " * (at > places[0] and at - 1 not in places) + forms[at] for at in places
             ).lower()
@@ -110,7 +110,7 @@ class Tally:
             found.orders[" ".join(lemmas)] += 1
             found.variants[variant] += 1
 
-    def expressions(self, least_count: int = 1) -> list[Expression]:
+    def expressions(self, least_count: int = 1) -> list[Tallied]:
         """The commonest first."""
         common = (each for each in self._expressions.values() if each.count >= least_count)
         return sorted(common, key=lambda each: (-each.count, each.name, each.category))

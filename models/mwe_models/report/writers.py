@@ -7,19 +7,19 @@ from string import Template
 
 from rich.cells import cell_len
 
-from mwe_models.report.expressions import Example, Expression
+from mwe_models.report.expressions import Example, Tallied
 
 _VARIANTS_SHOWN = 4
 _WIDEST_NAME = 40
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
-def totals(expressions: Sequence[Expression], words: int) -> str:
+def totals(expressions: Sequence[Tallied], words: int) -> str:
     mwes = sum(each.count for each in expressions)
     return f"Expressions: {len(expressions):,}. MWEs: {mwes:,}. Words: {words:,}."
 
 
-def table(expressions: Sequence[Expression], words: int) -> Iterator[str]:
+def table(expressions: Sequence[Tallied], words: int) -> Iterator[str]:
     rows = [("Count", "Expression", "Category", "Variants")]
     for each in expressions:
         shown = [f"{variant} ({count})" for variant, count in each.variants.most_common(_VARIANTS_SHOWN)]
@@ -40,7 +40,7 @@ def table(expressions: Sequence[Expression], words: int) -> Iterator[str]:
     yield f"\n{totals(expressions, words)}\n"
 
 
-def tsv(expressions: Sequence[Expression], _words: int) -> Iterator[str]:
+def tsv(expressions: Sequence[Tallied], _words: int) -> Iterator[str]:
     most = max((len(each.examples) for each in expressions), default=0)
     numbered = (f"{name}_{number}" for number in range(1, most + 1) for name in ("example", "place"))
     yield "\t".join(["expression", "category", "count", "variants", *numbered]) + "\n"
@@ -51,7 +51,7 @@ def tsv(expressions: Sequence[Expression], _words: int) -> Iterator[str]:
         yield "\t".join([*names, str(each.count), *map(_cell, texts)]) + "\n"
 
 
-def html(expressions: Sequence[Expression], words: int) -> Iterator[str]:
+def html(expressions: Sequence[Tallied], words: int) -> Iterator[str]:
     page = Template(files(__package__).joinpath("page.html").read_text("utf-8"))
     yield page.substitute(totals=totals(expressions, words), expressions="".join(map(_section, expressions)))
 
@@ -67,7 +67,7 @@ def _cell(text: str, *, is_name: bool = False) -> str:
     return '"{}"'.format(text.replace('"', '""')) if set(text) & set('",;') else text
 
 
-def _section(expression: Expression) -> str:
+def _section(expression: Tallied) -> str:
     rows = "".join(
         f'<tr><td class="left">{escape(example.left)}</td><td>'
         + "".join(

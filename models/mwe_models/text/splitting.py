@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
@@ -17,6 +18,11 @@ Span = tuple[int, int]
 _PARAGRAPH, _LINE = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*\n))*+"), re.compile(r"\S.*")
 _RUN = re.compile(r"\S+")
 _JOINT = re.compile(r"['’-]")
+_UP_TO_STOP = re.compile(r"\S.*?(?:[.!?।؟](?=\s)|\Z)", re.DOTALL)
+# In characters.
+_LONG_SENTENCE, _ENDLESS_SENTENCE = 1_000, 15_000
+# Dashes and emphasis, as in `up--sadly`, `**up**` and `_up_`, but not `snake_case`.
+_PLAIN_TEXT_MARK = re.compile(r"--++|\*++|(?<!\w)_++|(?<!_)_++(?!\w)")
 _CLOSING = ".,;:!?)]>\"'”’»"
 _LONGEST_SPLIT = 60
 _SAMPLED_CHARACTERS = 100_000
@@ -37,7 +43,7 @@ def split_text(
         line, counted = line + text.count("\n", counted, paragraph.start()), paragraph.start()
         end = paragraph.start()
         for number, sentence in enumerate(
-            [paragraph[0]] if by_line else split_sentences(paragraph[0], dictionary)
+            [paragraph[0]] if by_line else _sentences(paragraph[0], dictionary)
         ):
             start = text.index(sentence, end)
             end = start + len(sentence)
@@ -56,6 +62,13 @@ def sample_of(text: str) -> Column:
     return Column.of(run[start:stop] for run in runs for start, stop in _tokens(run))
 
 
+def _sentences(paragraph: str, dictionary: str | None) -> Iterator[str]:
+    """simplemma waits for a capital, which transcripts and lists may never have."""
+    for whole in split_sentences(paragraph, dictionary):
+        for part in _UP_TO_STOP.findall(whole) if whole.islower() or len(whole) > _LONG_SENTENCE else [whole]:
+            yield from _LINE.findall(part) if len(part) > _ENDLESS_SENTENCE else [part]
+
+
 def _tokens(run: str) -> list[Span]:
     """simplemma drops symbols, and the marks of scripts that it does not know, which would cut a word."""
     if run.isalpha():
@@ -67,6 +80,8 @@ def _tokens(run: str) -> list[Span]:
     bounds = {bound for token in TOKREGEX.finditer("".join(letters)) for bound in token.span()}
     if "://" in run:  # whose token would take in the punctuation after it
         bounds.update(range(len(run.rstrip(_CLOSING)), len(run)))
+    else:
+        bounds.update(bound for mark in _PLAIN_TEXT_MARK.finditer(run) for bound in mark.span())
     return list(pairwise(sorted({0, *bounds, len(run)})))
 
 
