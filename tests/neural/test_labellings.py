@@ -109,6 +109,18 @@ def test_the_partition_is_that_of_the_loss():
     assert torch.allclose(zeros - Chain(padded, transitions).log_partition, likelihood, atol=1e-5)
 
 
+def test_probabilities_stay_precise_in_a_long_sentence():
+    generator = torch.Generator().manual_seed(0)
+    scores, transitions = (3 * torch.randn(shape, generator=generator) for shape in [(1, 3000, 4), (4, 4)])
+    firsts, allowed = torch.arange(2900, 2990), [torch.tensor([True, True, False, False]).expand(90, 4)] * 2
+    single, double = (
+        Chain(scores.to(kind), transitions.to(kind)).probabilities(0 * firsts, firsts, allowed)
+        for kind in (torch.float32, torch.float64)
+    )
+
+    assert torch.allclose(single.double(), double, atol=1e-5)
+
+
 def test_the_papers_labels_are_a_category_and_then_cont():
     mwes = [Mwe(0, (1, 2, 4), "ID"), Mwe(0, (4, 5), "LVC")]
     scheme = Scheme.learn(Labels.PAPER, mwes)

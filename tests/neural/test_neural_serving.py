@@ -98,9 +98,19 @@ def test_asking_for_a_missing_gpu_is_an_error(train, tmp_path):
 
 
 @with_gpu
-@pytest.mark.parametrize("options", ["--device cpu", "--device cuda", "--device cuda --encoder bilstm"])
-def test_a_model_gives_the_same_on_either_device(train, toy_files, tmp_path, options):
-    train(tmp_path / "model", "--epochs", 2, *options.split())
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--device cpu",
+        "",
+        "--embedding char-lstm --encoder bilstm",
+        "--embedding char-gru --encoder convolution --classifier softmax",
+        "--no-distance-bias",
+        "--pretrained {} --learning-rate 0.01 --batch-tokens 400 --epochs 5",
+    ],
+)
+def test_a_model_gives_the_same_on_either_device(train, toy_files, tiny_encoder, tmp_path, options):
+    train(tmp_path / "model", "--epochs", 4, "--device", "cuda", *options.format(tiny_encoder).split())
     corpus, folder = read_corpus(toy_files[1:]), ModelFolder.open(tmp_path / "model")
 
     cpu, gpu = (kinds.load(folder, kinds.MWE_KINDS, device) for device in (Device.CPU, Device.CUDA))

@@ -54,17 +54,23 @@ def test_a_pretrained_encoder_is_tuned_and_saved_whole(train, toy_files, tiny_en
     assert f1_of(tmp_path / "model", toy_files[1]) > 0.9
 
 
-def test_an_interrupted_run_goes_on_to_the_same_bytes(train, tmp_path, monkeypatch):
-    options, run_epoch = [*SMALL, "--epochs", 2, "--learning-rate", 1e-5], Fitter.run_epoch
-    train(tmp_path / "unbroken", *options)
+def interrupt_second_epoch(patch):
+    run_epoch = Fitter.run_epoch
 
     def interrupted(fitter, number, advance):
         if number == 1:
             raise KeyboardInterrupt
         return run_epoch(fitter, number, advance)
 
+    patch.setattr(Fitter, "run_epoch", interrupted)
+
+
+def test_an_interrupted_run_goes_on_to_the_same_bytes(train, tmp_path, monkeypatch):
+    options = [*SMALL, "--epochs", 2, "--learning-rate", 1e-5]
+    train(tmp_path / "unbroken", *options)
+
     with monkeypatch.context() as patch:
-        patch.setattr(Fitter, "run_epoch", interrupted)
+        interrupt_second_epoch(patch)
         train(tmp_path / "broken", *options, status=130)
     assert "other data or options" in train(tmp_path / "broken", *options, "--seed", 1, status=1).stderr
     assert "Going on after epoch 1" in train(tmp_path / "broken", *options).stderr
@@ -72,6 +78,25 @@ def test_an_interrupted_run_goes_on_to_the_same_bytes(train, tmp_path, monkeypat
     unbroken, broken = (ModelFolder.open(tmp_path / name) for name in ("unbroken", "broken"))
     assert broken.manifest.settings["training"]["best_epoch"] == 2
     assert broken.checksum == unbroken.checksum
+
+
+def test_a_model_too_large_for_the_gpu_is_a_clear_error(train, tmp_path, monkeypatch):
+    def step(optimiser):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(torch.optim.AdamW, "step", step)
+
+    assert "no room for the model" in train(tmp_path / "model", *SMALL, status=1).stderr
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize(("first", "second"), [("cpu", "cuda"), ("cuda", "cpu")])
+def test_a_run_goes_on_on_the_other_device(train, tmp_path, monkeypatch, first, second):
+    with monkeypatch.context() as patch:
+        interrupt_second_epoch(patch)
+        train(tmp_path / "model", "--epochs", 2, "--device", first, status=130)
+
+    assert "Going on after epoch 1" in train(tmp_path / "model", "--epochs", 2, "--device", second).stderr
 
 
 def test_a_damaged_checkpoint_is_named(train, file):
@@ -120,7 +145,7 @@ def test_a_step_that_runs_out_of_memory_is_done_in_pieces(toy_files, monkeypatch
         ("--embedding word --pooling max", 2, "no effect with --embedding word"),
         ("--encoder bilstm --no-distance-bias", 2, "no effect with --encoder bilstm"),
         ("--pretrained x --encoder bilstm", 2, "no effect with --pretrained"),
-        ("--pretrained ./no/such/folder", 1, "./no/such/folder: cannot load the encoder"),
+        ("--pretrained ./no/such/folder", 1, "./no/such/folder: cannot load the encoder: there is no"),
     ],
 )
 def test_wrong_options_are_refused(train, tmp_path, options, status, cause):

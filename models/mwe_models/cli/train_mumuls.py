@@ -1,5 +1,6 @@
 """`mwe-models train mumuls`."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -91,7 +92,9 @@ def mumuls(
         encoder=encoder,
         distance_bias=distance_bias,
     )
-    _refuse_idle(layers, pretrained)
+    _refuse_ineffective(layers, pretrained)
+    if pretrained == "":
+        raise typer.BadParameter("expected a hub name or a folder", param_hint="--pretrained")
     settings = replace(
         PRETRAINED if pretrained else Settings(),
         body=pretrained or Layers(**layers),
@@ -101,11 +104,13 @@ def mumuls(
         **_given(epochs=epochs, patience=patience, learning_rate=learning_rate, batch_tokens=batch_tokens),
     )
     console = plain_console(stderr=True)
-    with errors_as_exit_status(), needing_torch():
+    with errors_as_exit_status(), needing_torch(), ExitStack() as stack:
         check_destination(output, force=force)
         from mwe_models.neural.checkpoint import Checkpoint
+        from mwe_models.neural.devices import needing_memory
         from mwe_models.neural.training import Epoch, Reporter, Trainer
 
+        stack.enter_context(needing_memory())
         corpus, is_dev, sources = read_training_data(files, dev, file_format, encoding, skip_bad=skip_bad)
         trainer = Trainer(corpus, is_dev, settings, device)
         console.print(
@@ -131,13 +136,15 @@ def mumuls(
         write_model(output, manifest.model_copy(update=card), parts, force=force)
         checkpoint.path.unlink()
     print_result(output, manifest, console)
+    if not manifest.scores["dev"]["f1"]:
+        console.print("It found no held-out MWE. It needs more epochs, or more data.")
 
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _refuse_idle(given: dict[str, Any], pretrained: str | None) -> None:
+def _refuse_ineffective(given: dict[str, Any], pretrained: str | None) -> None:
     layers = Layers(**given)
     idle_with = {
         "widest_filter": layers.embedding != Embedding.CHAR_CNN and f"--embedding {layers.embedding}",

@@ -87,7 +87,7 @@ class Budget:
     max_tokens: int
 
     def run(self, work: Callable[[int], Result]) -> Result:
-        """Do work that takes the budget. Out of memory, halve it for good and start again."""
+        """Do work that takes the budget. Out of memory, halve it and start again."""
         while True:
             try:
                 return work(self.max_tokens)

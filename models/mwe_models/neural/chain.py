@@ -30,14 +30,25 @@ def best_paths(scores: Scores, transitions: Transitions) -> Annotated[Tensor, "s
 
 
 class Chain:
-    """The distribution over paths."""
+    """The distribution over paths. Each step is shifted to zero, or long sentences would lose precision."""
 
     def __init__(self, scores: Scores, transitions: Transitions) -> None:
-        self._scores, self._transitions, self._weights = scores, transitions, transitions.exp()
+        self._scores, self._weights = scores, transitions.exp()
 
-    @cached_property
+        # forward[t, s] = scores[t, s] + log Σ_p exp(forward[t - 1, p] + transitions[p, s]) - shifts[t]
+        steps: list[Tensor] = []
+        shifts = []
+        for position in range(scores.shape[1]):
+            step = scores[:, position] + (
+                _log_product(steps[-1], self._weights) if steps else transitions[-1]
+            )
+            shifts.append(step.amax(1, keepdim=True))
+            steps.append(step - shifts[-1])
+        self._forward, self._shifts = torch.stack(steps, 1), torch.stack(shifts, 1)
+
+    @property
     def log_partition(self) -> Annotated[Tensor, "sentences"]:
-        return self._forward[:, -1, -1]
+        return self._shifts.sum((1, 2)) + self._forward[:, -1, -1]
 
     @cached_property
     def marginals(self) -> Scores:
@@ -55,24 +66,21 @@ class Chain:
             here = sentences[: len(states)], firsts[: len(states)] + step
             if step:
                 forward = _log_product(forward[: len(states)], self._weights) + self._scores[here]
+                forward -= self._shifts[here]
             forward = forward.masked_fill(~states, IMPOSSIBLE)
-            finished.append((forward + self._backward[here])[going_on:].logsumexp(1))
-        return (torch.cat(finished[::-1]) - self.log_partition[sentences]).exp()
-
-    @cached_property
-    def _forward(self) -> Scores:
-        # forward[t, s] = scores[t, s] + log Σ_p exp(forward[t - 1, p] + transitions[p, s])
-        steps = [self._transitions[-1] + self._scores[:, 0]]
-        for position in range(1, self._scores.shape[1]):
-            steps.append(_log_product(steps[-1], self._weights) + self._scores[:, position])
-        return torch.stack(steps, 1)
+            ours, every = (
+                (each + self._backward[here]).logsumexp(1) for each in (forward, self._forward[here])
+            )
+            finished.append((ours - every)[going_on:])
+        return torch.cat(finished[::-1]).exp()
 
     @cached_property
     def _backward(self) -> Scores:
         # backward[t, s] = log Σ_n exp(transitions[s, n] + scores[t + 1, n] + backward[t + 1, n])
         steps = [torch.zeros_like(self._scores[:, 0])]
         for position in range(self._scores.shape[1] - 1, 0, -1):
-            steps.append(_log_product(steps[-1] + self._scores[:, position], self._weights.T))
+            step = _log_product(steps[-1] + self._scores[:, position], self._weights.T)
+            steps.append(step - step.amax(1, keepdim=True))
         return torch.stack(steps[::-1], 1)
 
 

@@ -23,7 +23,7 @@ class Checkpoint:
             state = torch.load(self.path, map_location="cpu", weights_only=True)
         except (OSError, EOFError, RuntimeError, pickle.UnpicklingError):
             raise ModelError(f"{self.path}: the checkpoint is damaged; delete it to start afresh") from None
-        if state["run"] != self.run:
+        if not isinstance(state, dict) or state.get("run") != self.run:
             raise ModelError(
                 f"{self.path} is from a run with other data or options. Repeat that command to go on with it,"
                 " or delete the file to start afresh"

@@ -1,6 +1,7 @@
 """From a network's scores of labels to MWEs, their probabilities, and the marginals of words."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -28,12 +29,15 @@ class Labellings:
         self._transitions = transitions[emitted][:, emitted].masked_fill(
             ~self._tensor(scheme.allowed), IMPOSSIBLE
         )
-        # Near zero, sums over a long sentence keep their precision.
+        # Near zero, a best path's sums over a long sentence keep their precision.
         relative = scores - scores.amax(2, keepdim=True) - transitions[0, 0]
         words = torch.nn.functional.pad(relative, (0, 1, 0, 1), value=IMPOSSIBLE)[..., emitted]
         boundary = torch.where(emitted == scores.shape[2], 0, IMPOSSIBLE)
         self._scores = torch.where(torch.nn.functional.pad(is_word, (0, 1))[..., None], words, boundary)
-        self._chain = Chain(self._scores, self._transitions)
+
+    @cached_property
+    def _chain(self) -> Chain:
+        return Chain(self._scores, self._transitions)
 
     def word_marginals(self) -> Annotated[Tensor, "words categories"]:
         members = self._tensor(self._scheme.members).float()

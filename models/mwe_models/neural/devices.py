@@ -1,5 +1,8 @@
 """Where a network runs, and in what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from mwe_models.errors import UnavailableError
@@ -17,11 +20,22 @@ def choose(device: Device) -> torch.device:
     return torch.device("cpu")
 
 
-def autocast(device: torch.device, *, on_cpu: bool) -> torch.autocast:
+@contextmanager
+def needing_memory() -> Iterator[None]:
+    """For what no smaller batch can help: weights, and the optimiser's state."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise UnavailableError(
+            "the GPU has no room for the model; free some memory, or give --device cpu"
+        ) from None
+
+
+def autocast(device: torch.device, *, also_on_cpu: bool) -> torch.autocast:
     """bfloat16 where the hardware has it; emulated, it is slower than float32."""
     if device.type == "cuda":
         enabled = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         capabilities = torch.cpu.get_capabilities()
-        enabled = on_cpu and any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+        enabled = also_on_cpu and any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)

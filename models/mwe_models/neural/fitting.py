@@ -46,7 +46,7 @@ class Fitter:
         self._marked, self._plain = taught[has_mwe], taught[~has_mwe]
 
         groups: dict[tuple[float, float], list[Tensor]] = {}
-        for name, weights in learnt(network).items():
+        for name, weights in trainable_weights(network).items():
             rate = max(settings.learning_rate, 0 if name.startswith("body.") else _LEAST_CLASSIFIER_RATE)
             decays = weights.ndim > 1 and not name.endswith(("transitions", "by_distance"))
             groups.setdefault((rate, _WEIGHT_DECAY * decays), []).append(weights)
@@ -99,8 +99,8 @@ class Fitter:
 
     def state(self) -> dict[str, Any]:
         return {
-            "weights": learnt(self.network),
-            "averaged": learnt(self.averaged),
+            "weights": trainable_weights(self.network),
+            "averaged": trainable_weights(self.averaged),
             "optimiser": self.optimiser.state_dict(),
             "steps": self.steps,
         }
@@ -120,5 +120,5 @@ class Fitter:
         return [batches[number] for number in random.permutation(len(batches))]
 
 
-def learnt(network: Network) -> dict[str, Tensor]:
+def trainable_weights(network: Network) -> dict[str, Tensor]:
     return {name: weights for name, weights in network.named_parameters() if weights.requires_grad}

@@ -84,7 +84,7 @@ class Network(nn.Module):
         at_once, scores = max(max_tokens // places.shape[1], 1), []
         for some in np.split(np.arange(len(places)), range(at_once, len(places), at_once)):
             # On the CPU, tagging keeps float32, so that a sentence's batch changes nothing that shows.
-            with devices.autocast(self.device, on_cpu=self.training):
+            with devices.autocast(self.device, also_on_cpu=self.training):
                 vectors = self.body(tokens, places[some], torch.as_tensor(is_real[some], device=self.device))
             scores.append(self.output(vectors.float()))
         owned = torch.cat(scores)[windows.owners, asked - windows.firsts[windows.owners]]

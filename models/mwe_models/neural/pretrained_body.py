@@ -1,6 +1,7 @@
 """A pretrained transformer encoder in place of the paper's first two layers. It reads forms only."""
 
 import json
+from pathlib import Path
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
@@ -50,6 +51,8 @@ class PretrainedBody(Body):
     @classmethod
     def fetch(cls, name: str) -> Self:
         """By hub name or folder. Code that comes with a model is never run."""
+        if name.startswith((".", "/")) and not Path(name).is_dir():
+            raise ModelError(f"{name}: cannot load the encoder: there is no such folder")
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 name, add_prefix_space=True, trust_remote_code=False

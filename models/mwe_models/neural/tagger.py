@@ -1,8 +1,9 @@
 """The `mumuls` kind of model, as it is stored and served."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self, TypeVar
 
 import numpy as np
@@ -32,6 +33,8 @@ Result = TypeVar("Result")
 BATCH_TOKENS = {"cpu": 4096, "cuda": 32_768}
 # MWEs are rare, so the most probable labelling has too few. Each of these is added to its marked words.
 _BIASES = (3.0, 1.5, 0.0)
+# Below the threshold, MWEs have more rivals, and take more labellings to bring out.
+_CLOSE_BIASES = (4.0, 3.0, 2.5, 2.0, 1.5, 1.0, 0.5, 0.0)
 
 
 class Design(BaseModel):
@@ -52,13 +55,11 @@ class Design(BaseModel):
 class MumulsTagger:
     design: Design
     network: Network
-    budget: Budget = field(init=False)
     # torch spreads one batch over all cores, and a GPU has memory for one.
     _running: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
         self.network.eval()
-        self.budget = Budget(BATCH_TOKENS[self.device])
 
     @classmethod
     def load(cls, folder: ModelFolder, device: Device) -> Self:
@@ -77,7 +78,8 @@ class MumulsTagger:
             network.load_state_dict(weights)
         except RuntimeError:
             raise ValueError("its weights do not match its layers") from None
-        return cls(design, network.to(place))
+        with devices.needing_memory():
+            return cls(design, network.to(place))
 
     def to_parts(self) -> dict[str, Arrays]:
         weights = {name: tensor.half().cpu().numpy() for name, tensor in self.network.state_dict().items()}
@@ -88,16 +90,15 @@ class MumulsTagger:
         return self.network.device.type
 
     def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]:
-        found = self.candidates(self.network.body.read(batch), np.arange(batch.sentence_count))
-        return self.choose(found, wishes)
-
-    def choose(self, candidates: list[Mwe], wishes: Wishes = NO_WISHES) -> list[Mwe]:
         threshold = wishes.threshold(self.design.threshold)
-        likely = (mwe for mwe in candidates if mwe.confidence >= threshold)
+        biases = _CLOSE_BIASES if threshold < self.design.threshold else _BIASES
+        found = self.candidates(self.network.body.read(batch), np.arange(batch.sentence_count), biases)
+        likely = (mwe for mwe in found if mwe.confidence >= threshold)
         return sorted(likely) if self.design.scheme.kind == Labels.PAPER else most_probable(likely)
 
-    def candidates(self, tokens: Tokens, sentences: Ints) -> list[Mwe]:
-        return [mwe for some in self._run(tokens, sentences, self._candidates) for mwe in some]
+    def candidates(self, tokens: Tokens, sentences: Ints, biases: Sequence[float] = _BIASES) -> list[Mwe]:
+        found = self._run(tokens, sentences, partial(self._candidates, biases=biases))
+        return [mwe for some in found for mwe in some]
 
     def marginals(self, batch: Batch, wishes: Wishes = NO_WISHES) -> Marginals:
         categories = self.design.scheme.categories
@@ -105,7 +106,7 @@ class MumulsTagger:
 
         def read_off(labellings: Labellings, sentences: Ints) -> list[Mwe]:
             words[run_places(batch.starts, sentences)] = labellings.word_marginals().cpu().numpy()
-            return self._candidates(labellings, sentences)
+            return self._candidates(labellings, sentences, _CLOSE_BIASES)
 
         found = self._run(self.network.body.read(batch), np.arange(batch.sentence_count), read_off)
         least = wishes.threshold(min(self.design.threshold, LEAST_CANDIDATE_PROBABILITY))
@@ -118,8 +119,8 @@ class MumulsTagger:
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         return self.network.body.lacking(batch)
 
-    def _candidates(self, labellings: Labellings, sentences: Ints) -> list[Mwe]:
-        found = labellings.candidates([0.0] if self.design.scheme.kind == Labels.PAPER else _BIASES)
+    def _candidates(self, labellings: Labellings, sentences: Ints, biases: Sequence[float]) -> list[Mwe]:
+        found = labellings.candidates([0.0] if self.design.scheme.kind == Labels.PAPER else biases)
         return [mwe._replace(sentence=int(sentences[mwe.sentence])) for mwe in found]
 
     def _run(
@@ -135,6 +136,7 @@ class MumulsTagger:
             )
 
         with self._running, torch.inference_mode():
-            return self.budget.run(
+            # Each call starts afresh, so that a passing shortage slows no other.
+            return Budget(BATCH_TOKENS[self.device]).run(
                 lambda limit: [run_batch(some, limit) for some in by_length(sentences, tokens.lengths, limit)]
             )

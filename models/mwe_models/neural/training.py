@@ -21,7 +21,7 @@ from mwe_models.neural.batching import by_length, padded
 from mwe_models.neural.chain import IMPOSSIBLE
 from mwe_models.neural.checkpoint import Checkpoint
 from mwe_models.neural.decoding import Labellings
-from mwe_models.neural.fitting import Fitter, learnt
+from mwe_models.neural.fitting import Fitter, trainable_weights
 from mwe_models.neural.labels import Scheme
 from mwe_models.neural.network import Body, Network
 from mwe_models.neural.paper_body import PaperBody
@@ -96,13 +96,15 @@ class Trainer:
         while progress.epochs < (last := progress.last_epoch(self.settings)):
             loss = self.fitter.run_epoch(progress.epochs, partial(reporter.on_step, last))
             if not np.isfinite(loss):
+                checkpoint.path.unlink(missing_ok=True)  # or it would refuse the other rate
                 raise ModelError("training has diverged; give a lower --learning-rate")
             progress.epochs += 1
             _, score = self._tune(self._held_out_candidates())
             if is_best := score.f1 > progress.best_f1 or not progress.best_f1:
                 # As they will be stored, so that the scores are those of the stored model.
                 weights = {
-                    name: each.detach().half().cpu() for name, each in learnt(self.tagger.network).items()
+                    name: each.detach().half().cpu()
+                    for name, each in trainable_weights(self.tagger.network).items()
                 }
                 progress = _Progress(progress.epochs, progress.epochs, score.f1, weights)
             checkpoint.write({"progress": vars(progress), "fitter": self.fitter.state()})
@@ -141,7 +143,7 @@ class Trainer:
         )
         return score
 
-    def _manifest(self, score: Score, epochs: int) -> Manifest:
+    def _manifest(self, score: Score, best_epoch: int) -> Manifest:
         design = self.tagger.design
         return Manifest(
             kind=KIND,
@@ -150,7 +152,7 @@ class Trainer:
             columns_used=self.tagger.network.body.columns,
             scores={"dev": score.rates()},
             settings={
-                "training": asdict(self.settings) | {"best_epoch": epochs},
+                "training": asdict(self.settings) | {"best_epoch": best_epoch},
                 "design": design.model_dump(),
             },
         )
