@@ -18,6 +18,7 @@ import torch
 from mwe_models import kinds
 from mwe_models.corpus.files import read_corpus
 from mwe_models.jit import Ints
+from mwe_models.mwe.choice import most_probable
 from mwe_models.neural.batching import by_length
 from mwe_models.neural.settings import PRETRAINED, Device, Settings
 from mwe_models.neural.training import Trainer
@@ -62,7 +63,7 @@ def main() -> None:
             lambda some: trainer.fitter.step(some, averaging=0.01),
             by_length(sentences, trainer.tokens.lengths, settings.batch_tokens),
         ),
-        "Tagging": (lambda some: tagger.choose(tagger.candidates(tokens, some)), [sentences]),
+        "Tagging": (lambda some: most_probable(tagger.candidates(tokens, some)), [sentences]),
     }
     rows = []
     for name, (work, batches) in jobs.items():

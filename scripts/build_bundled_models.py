@@ -24,7 +24,6 @@ class Recipe(NamedTuple):
     kind: str
     corpus: str
     train: str
-    options: list[str]
     licence: str
     data: str
     credit: str
@@ -39,7 +38,6 @@ _MWE_SUMMARY = (
 _BULGARIAN = {
     "corpus": "parseme/1.0/BG",
     "train": "train.parsemetsv.xz",
-    "options": [],
     "licence": "CC-BY-4.0",
     "data": "The training file of the PARSEME 1.0 Bulgarian corpus, whose text is in the public domain.",
     "credit": "PARSEME 1.0 Bulgarian: by Ivelina Stoyanova, Svetla Koeva, Svetlozara Leseva, Maria Todorova,"
@@ -53,7 +51,6 @@ RECIPES = {
         "combined",
         "parseme/1.1/EN",
         "train.cupt.xz",
-        [],
         "CC-BY-SA-4.0",
         "The training file of the PARSEME 1.1 English corpus. Its sentences and trees are from the Universal"
         " Dependencies (UD) treebanks of English.",
@@ -67,7 +64,6 @@ RECIPES = {
         "combined",
         "parseme/1.1/PL",
         "train.partial.cupt.xz",
-        ["--learn-from-dev"],
         "CC-BY-SA-4.0",
         "From the PARSEME 1.1 Polish corpus, the training sentences that have an MWE, and all of dev, which"
         " also set the thresholds. The text is mostly from newspapers, and most of its trees are a parser's.",
@@ -82,7 +78,6 @@ RECIPES = {
         "combined",
         "parseme/1.2/GA",
         "train.cupt.xz",
-        ["--learn-from-dev"],
         "CC-BY-SA-4.0",
         "The training and dev files of the PARSEME 1.2 Irish corpus. Its sentences and trees are from the"
         " Irish Universal Dependencies treebank.",
@@ -104,7 +99,6 @@ RECIPES = {
         "dag-crf",
         "nkjp1m",
         "train.conllu.xz",
-        [],
         "CC-BY-4.0",
         "1,043,352 words of the annotated subcorpus of the National Corpus of Polish (NKJP), rebuilt from"
         " third-party extracts, with tags converted by rule to Morfeusz 2's. The split is our own.",
@@ -140,9 +134,10 @@ SCORED_ON = {
 def build(name: str, recipe: Recipe, corpora: Path) -> None:
     source, target = corpora / recipe.corpus, BUNDLED / name
     ending = ".".join(recipe.train.split(".")[-2:])
-    command = ["train", recipe.kind, source / recipe.train, *recipe.options, "-o", target, "--force"]
+    command = ["train", recipe.kind, source / recipe.train, "-o", target, "--force"]
     command += ["--language", name.partition("-")[0], "--licence", recipe.licence, "--credit", recipe.credit]
-    command += ["--dev", source / f"dev.{ending}"] * (source / f"dev.{ending}").exists()
+    if (dev := source / f"dev.{ending}").exists():
+        command += [dev] if recipe.kind == "combined" else ["--dev", dev]
     if app(list(map(str, command)), standalone_mode=False):
         raise SystemExit(1)
 
