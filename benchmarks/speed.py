@@ -66,7 +66,7 @@ def write(path: Path, sentences: list, words: int, columns: int) -> int:
 
 
 def time_training(corpora: Path, scratch: Path) -> None:
-    print("| Training with no dev file | Words | Seconds | MB |\n|---|---|---|---|")
+    print("| Training a tree CRF, no dev file | Words | Seconds | MB |\n|---|---|---|---|")
     for language, first_run in (("EN", False), ("HR", False), ("HR", True)):
         # Only the time is kept, so it does not matter that these include test sentences.
         sentences = read(*sorted((corpora / language).glob("*.cupt*"), reverse=True))

@@ -31,6 +31,8 @@ from mwe_models.store import Arrays, ModelFolder
 Result = TypeVar("Result")
 
 BATCH_TOKENS = {"cpu": 4096, "cuda": 32_768}
+# Such an encoder is busy enough with a smaller batch, which has less padding.
+_PRETRAINED_COST = 8
 # MWEs are rare, so the most probable labelling has too few. Each of these is added to its marked words.
 _BIASES = (3.0, 1.5, 0.0)
 # Below the threshold, MWEs have more rivals, and take more labellings to bring out.
@@ -137,6 +139,6 @@ class MumulsTagger:
 
         with self._running, torch.inference_mode():
             # Each call starts afresh, so that a passing shortage slows no other.
-            return Budget(BATCH_TOKENS[self.device]).run(
+            return Budget(BATCH_TOKENS[self.device] // (_PRETRAINED_COST if design.pretrained else 1)).run(
                 lambda limit: [run_batch(some, limit) for some in by_length(sentences, tokens.lengths, limit)]
             )
