@@ -6,10 +6,9 @@ Every model learns from train and dev with the default settings, and is kept in 
 `components` reads no test file, and is the part to compare designs by.
 """
 
-import argparse
 import subprocess
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import mean
@@ -26,6 +25,7 @@ from mwe_models.corpus.batch import Batch, Column, Mwe
 from mwe_models.corpus.files import Corpus, read_corpus
 from mwe_models.scoring.parseme import Score, mwe_based, report
 from mwe_models.store import ModelFolder
+from parts import Folders, run_parts
 from raw_text import score_from_text
 from tables import table
 
@@ -64,15 +64,7 @@ TERNARY = ["exists", "upos parent.upos sibling.upos", "relation sibling.relation
 TRAINING_WORDS = 100_000
 
 
-@dataclass(frozen=True)
-class Runs:
-    corpora: Path
-    models: Path
-
-    def files(self, corpus: str, *parts: str) -> list[Path]:
-        paths = (path for part in parts for path in (self.corpora / corpus).glob(f"{part}*"))
-        return [path for path in paths if ".conllu" not in path.suffixes]
-
+class Runs(Folders):
     def model(self, corpus: str) -> ModelFolder:
         target = self.models / corpus.replace("/", "_")
         if not target.exists():
@@ -200,16 +192,5 @@ def speed(runs: Runs) -> None:
     table(["Training", "Words", "Seconds", "MB"], *rows)
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (records, inputs, edition_1_0, calibration, components, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("models", type=Path)
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    arguments = parser.parse_args()
-    for name in arguments.only:
-        parts[name](Runs(arguments.corpora / "parseme", arguments.models))
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, Runs, records, inputs, edition_1_0, calibration, components, speed)

@@ -6,11 +6,8 @@ Training takes hours on a CPU. The models are kept in the folder MODELS, and a r
 Dev sets, or held-out parts of train, stop and tune the models; test files only score them.
 """
 
-import argparse
 import subprocess
-from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from accuracy import calibration_error
 from mwe_models import kinds
@@ -19,6 +16,7 @@ from mwe_models.neural.settings import Labels
 from mwe_models.neural.training import oracle
 from mwe_models.scoring.parseme import mwe_based, token_based
 from mwe_models.store import ModelFolder
+from parts import Folders, run_parts
 from speed import BIN
 from tables import table
 
@@ -48,14 +46,7 @@ RECORDS = {"1.2/GA": 30.07, "1.1/EN": 41.9}
 SETTINGS = ["", "--labels paper", "--labels paper --no-distance-bias --classifier crf"]
 
 
-@dataclass(frozen=True)
-class Runs:
-    corpora: Path
-    models: Path
-
-    def files(self, corpus: str, part: str) -> list[Path]:
-        return [path for path in (self.corpora / corpus).glob(f"{part}*") if ".conllu" not in path.suffixes]
-
+class Runs(Folders):
     def train(self, corpus: str, options: str, *, learn_from_dev: bool = False) -> ModelFolder:
         target = self.models / "_".join(f"{corpus} {options}".replace("/", " ").replace("--", "").split())
         if not target.exists():
@@ -139,16 +130,5 @@ def oracles(runs: Runs) -> None:
     )
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (tables, edition_1_0, pretrained, settings, oracles)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("models", type=Path)
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    arguments = parser.parse_args()
-    for name in arguments.only:
-        parts[name](Runs(arguments.corpora / "parseme", arguments.models))
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, Runs, tables, edition_1_0, pretrained, settings, oracles)

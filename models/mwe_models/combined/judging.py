@@ -10,7 +10,7 @@ from mwe_models.combined.candidates import Sets, Union, mwes_of, sets_of, short_
 from mwe_models.combined.classifier import Classifier, Evidence, platt_scaling
 from mwe_models.combined.evidence import Proposal
 from mwe_models.corpus.batch import Mwe
-from mwe_models.jit import Bools, Floats, Ints
+from mwe_models.jit import Bools, Ints
 from mwe_models.mwe.choice import FEWEST_MWES, most_probable
 from mwe_models.scoring.parseme import Score, mwe_based
 
@@ -83,7 +83,7 @@ def _among(sets: Sets, corpus: Sentences) -> Bools:
     return np.isin(ours, gold)
 
 
-def _flagged(parts: Sequence[Evidence], flags: Bools | Floats) -> Evidence:
+def _flagged(parts: Sequence[Evidence], flags: Bools) -> Evidence:
     evidence = Evidence.concatenate(parts)
     return evidence._replace(numbers=np.column_stack([evidence.numbers, flags]))
 

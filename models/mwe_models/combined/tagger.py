@@ -34,7 +34,7 @@ BLOCK_WORDS = 16_384
 
 @dataclass(frozen=True)
 class ViewModel:
-    """All that one view needs. `listed` views the matches of a user's expression that training never had."""
+    """All that one view needs. `listed` judges the matches of a user's expression that training never had."""
 
     proposers: Proposers
     classifier: Classifier

@@ -55,9 +55,10 @@ class Tallied:
     def count(self) -> int:
         return self.orders.total()
 
-    @property
-    def listed_variants(self) -> str:
-        return "; ".join(f"{variant} ({count})" for variant, count in self.variants.most_common())
+    def listed_variants(self, most: int | None = None) -> str:
+        shown = [f"{variant} ({count})" for variant, count in self.variants.most_common(most)]
+        rest = len(self.variants) - len(shown)
+        return "; ".join(shown) + f"; {rest} more" * (rest > 0)
 
 
 @dataclass

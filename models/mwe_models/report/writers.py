@@ -22,11 +22,7 @@ def totals(expressions: Sequence[Tallied], words: int) -> str:
 def table(expressions: Sequence[Tallied], words: int) -> Iterator[str]:
     rows = [("Count", "Expression", "Category", "Variants")]
     for each in expressions:
-        shown = [f"{variant} ({count})" for variant, count in each.variants.most_common(_VARIANTS_SHOWN)]
-        rest = len(each.variants) - len(shown)
-        rows.append(
-            (f"{each.count:,}", each.name, each.category, "; ".join(shown) + f"; {rest} more" * (rest > 0))
-        )
+        rows.append((f"{each.count:,}", each.name, each.category, each.listed_variants(_VARIANTS_SHOWN)))
     widths = [min(max(map(cell_len, column)), _WIDEST_NAME) for column in zip(*rows, strict=True)]
     for (count, *names, variants), examples in zip(
         rows, [[], *(each.examples for each in expressions)], strict=True
@@ -46,7 +42,7 @@ def tsv(expressions: Sequence[Tallied], _words: int) -> Iterator[str]:
     yield "\t".join(["expression", "category", "count", "variants", *numbered]) + "\n"
     for each in expressions:
         examples = [text for example in each.examples for text in (_line(example), example.place)]
-        texts = [each.listed_variants, *examples, *[""] * (2 * most - len(examples))]
+        texts = [each.listed_variants(), *examples, *[""] * (2 * most - len(examples))]
         names = (_cell(name, is_name=True) for name in (each.name, each.category))
         yield "\t".join([*names, str(each.count), *map(_cell, texts)]) + "\n"
 
