@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install check-install
+.PHONY: demo test lint install check-install check-container
 
 demo: .venv/installed
 	$(BIN)/mwe-client tag examples/english.conllu
@@ -19,6 +19,9 @@ install: .venv/installed-dev
 
 check-install:
 	PYTHON=$(PYTHON) scripts/check_install.sh
+
+check-container:
+	$(PYTHON) scripts/check_container.py
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'

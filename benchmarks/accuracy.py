@@ -49,7 +49,7 @@ def calibration_error(gold: list[Mwe], found: list[Mwe]) -> float:
 
 
 def on_test(corpus: Path, model: ModelFolder) -> dict[str, float]:
-    test, tagger = read_corpus(list(corpus.glob("test.cupt*"))), kinds.load(model, kinds.MWE_KINDS)
+    test, tagger = read_corpus(list(corpus.glob("test.cupt*"))), kinds.load_mwe_tagger(model)
     treeless = replace(test.batch, has_tree=np.zeros_like(test.batch.has_tree))
     bare = replace(treeless, lemma=Column.blank(treeless.word_count), upos=Column.blank(treeless.word_count))
     found = tagger.tag(test.batch)

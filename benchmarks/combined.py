@@ -77,7 +77,7 @@ class Runs(Folders):
         return read_corpus(self.files(corpus, "test"))
 
     def found(self, corpus: str, batch: Batch | None = None) -> list[Mwe]:
-        return kinds.load(self.model(corpus), kinds.MWE_KINDS).tag(batch or self.test(corpus).batch)
+        return kinds.load_mwe_tagger(self.model(corpus)).tag(batch or self.test(corpus).batch)
 
     def score(self, corpus: str, batch: Batch | None = None) -> Score:
         return mwe_based(self.test(corpus).mwes, self.found(corpus, batch))

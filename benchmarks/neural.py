@@ -60,7 +60,7 @@ class Runs(Folders):
     def scores(self, corpus: str, options: str, *, learn_from_dev: bool = False) -> dict[str, str]:
         model = self.train(corpus, options, learn_from_dev=learn_from_dev)
         test = read_corpus(self.files(corpus, "test"))
-        found = kinds.load(model, kinds.MWE_KINDS).tag(test.batch)
+        found = kinds.load_mwe_tagger(model).tag(test.batch)
         score = mwe_based(test.mwes, found)
         shares = {
             "P": score.precision,

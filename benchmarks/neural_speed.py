@@ -54,7 +54,7 @@ def main() -> None:
     trainer = Trainer(corpus, np.zeros(corpus.batch.sentence_count, bool), settings, arguments.device)
     tagger = trainer.tagger
     if not arguments.pretrained:
-        tagger = kinds.load(ModelFolder.open(BUNDLED / "bg-mumuls"), kinds.MWE_KINDS, arguments.device)
+        tagger = kinds.load_mwe_tagger(ModelFolder.open(BUNDLED / "bg-mumuls"), arguments.device)
     sentences, tokens = trainer.taught[: arguments.sentences], tagger.network.body.read(corpus.batch)
     words = np.diff(corpus.batch.starts)[sentences].sum()
 

@@ -20,9 +20,8 @@ import mwe_client
 from mwe_models import kinds
 from mwe_models.corpus.files import Texts
 from mwe_models.polish.analysis import analyse_text
-from mwe_models.polish.baselines import Strategy
 from mwe_models.polish.corpora import read_source, score_on
-from mwe_models.polish.tagger import Options, Probabilities
+from mwe_models.polish.options import Options, Probabilities, Strategy
 from mwe_models.scoring import segments
 from mwe_models.scoring.parseme import Score
 from mwe_models.store import BUNDLED, ModelFolder
@@ -45,7 +44,7 @@ def both(score: Score) -> str:
 
 
 def accuracy(corpora: Path, scratch: Path) -> None:
-    tagger = kinds.load(ModelFolder.open(BUNDLED / "pl-morph"), kinds.MORPH_KINDS)
+    tagger = kinds.load_morph_tagger(ModelFolder.open(BUNDLED / "pl-morph"))
     from_text, from_words = {}, {}
     for part in ("dev", "test"):
         gold = read_source(corpora / "nkjp1m" / f"{part}.conllu.xz", Texts(), None)

@@ -150,11 +150,11 @@ def build(name: str, recipe: Recipe, corpora: Path) -> None:
 
 
 def scores_on_test(folder: ModelFolder, test: Path) -> dict[str, Score]:
-    if folder.manifest.kind in kinds.MORPH_KINDS:
-        scores = score_on(kinds.load(folder, kinds.MORPH_KINDS), read_source(test, Texts(), None))
+    if not kinds.kind_of(folder).finds_mwes:
+        scores = score_on(kinds.load_morph_tagger(folder), read_source(test, Texts(), None))
         return {"test": scores["tags"], "test_lemmas": scores["lemmas"]}
     corpus = read_corpus([test])
-    return {"test": mwe_based(corpus.mwes, kinds.load(folder, kinds.MWE_KINDS).tag(corpus.batch))}
+    return {"test": mwe_based(corpus.mwes, kinds.load_mwe_tagger(folder).tag(corpus.batch))}
 
 
 def model_card(name: str, recipe: Recipe, folder: ModelFolder) -> str:

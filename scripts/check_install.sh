@@ -6,7 +6,6 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 cp "$checkout/examples/english.conllu" .
-export NUMBA_CACHE_DIR="$scratch/cache"
 
 tags_example() {
     "$1/bin/mwe-client" tag english.conllu -o tagged.cupt
@@ -29,7 +28,7 @@ tags_example whole
 "${PYTHON:-python3}" -m venv alone
 alone/bin/pip install --quiet "git+file://$checkout#subdirectory=client"
 { alone/bin/mwe-client tag english.conllu 2>&1 || true; } | grep -q 'only the client is installed'
-exec 3< <(exec whole/bin/mwe-server --port 0 --preload "" 2>&1)
+exec 3< <(exec whole/bin/mwe-server --port 0 --preload "" --log-level warning 2>&1)
 server=$!
 trap 'kill "$server"; rm -rf "$scratch"' EXIT
 MWE_SERVER=$(grep -m 1 -o 'http://.*' <&3) tags_example alone

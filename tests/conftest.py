@@ -12,7 +12,7 @@ from support import ROOT, running_server, toy_corpus
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-for variable in ("MWE_SERVER", "MWE_MODELS"):
+for variable in ("MWE_SERVER", "MWE_MODELS", "MWE_TOKEN"):
     os.environ.pop(variable, None)
 
 
@@ -60,7 +60,7 @@ def toy_model(tmp_path_factory, mwe_models):
 
 @pytest.fixture(scope="session")
 def server(toy_model):
-    with running_server("--models", toy_model.parent) as url:
+    with running_server("--models", toy_model.parent, "--workers", 2) as url:
         yield url
 
 

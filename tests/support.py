@@ -1,10 +1,21 @@
 """Small files and corpora of our own making, and ways to run the commands."""
 
+import os
 import random
+import re
+import shutil
+import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
+
+import httpx
+import psutil
+import pytest
 
 from mwe_models.corpus.reader import read_tables
 from mwe_models.corpus.table import Format
@@ -83,12 +94,81 @@ def run(command, *arguments, status=0, **options):
     return done
 
 
+def program(name):
+    """One that scripts/install_test_tools.sh installs. Outside CI, its tests are skipped without it."""
+    found = shutil.which(
+        name, path=os.pathsep.join([str(ROOT / ".tools" / "bin"), *os.get_exec_path(), "/usr/sbin"])
+    )
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(condition, seconds=120):
+    """Its first true value. The time is only a bound on a test that has gone wrong."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return value
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@contextmanager
+def paused(server):
+    """With its workers stopped, so that requests stay in its queues."""
+    workers = server.children()
+    for worker in workers:
+        worker.suspend()
+    try:
+        yield workers
+    finally:
+        for worker in workers:
+            with suppress(psutil.NoSuchProcess):
+                worker.resume()
+
+
+class Server(psutil.Popen):
+    def __init__(self, *arguments, **options):
+        self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
+        super().__init__(
+            [BIN / "mwe-server", "--port", "0", *map(str, arguments)], stderr=self._log, **options
+        )
+
+    @property
+    def log(self):
+        return Path(self._log.name).read_text()
+
+    @cached_property
+    def url(self):
+        eventually(lambda: "Serving" in self.log or self.poll() is not None)
+        return re.search(r"Serving .* at (\S+)", self.log)[1]
+
+    def metric(self, name):
+        text = httpx.get(f"{self.url}/metrics", trust_env=False).text
+        return sum(float(line.split()[-1]) for line in text.splitlines() if line.startswith(name))
+
+    def __exit__(self, *exception):
+        if self.poll() is None:
+            self.terminate()
+        super().__exit__(*exception)
+        assert "Traceback" not in self.log
+        assert '"internal_error"' not in self.log
+        self._log.close()
+
+
 @contextmanager
 def running_server(*arguments):
-    command = [BIN / "mwe-server", "--port", "0", *map(str, arguments)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            yield next(line for line in server.stderr if line.startswith("Serving")).split()[-1]
-        finally:
-            server.terminate()
-        assert "Traceback" not in server.stderr.read()
+    with Server(*arguments) as server:
+        yield server.url

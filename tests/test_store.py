@@ -13,7 +13,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 
 def test_a_model_stored_in_format_1_gives_what_it_gave():
     """Never retrain this fixture: it stands for the models that users have."""
-    tagger = kinds.load(ModelFolder.open(FIXTURES / "format-1"), kinds.MWE_KINDS)
+    tagger = kinds.load_mwe_tagger(ModelFolder.open(FIXTURES / "format-1"))
     batch = table_of((FIXTURES / "format-1.conllu").read_text(encoding="utf-8")).batch
     expected = json.loads((FIXTURES / "format-1.json").read_bytes())
 
@@ -49,4 +49,4 @@ def test_a_damaged_model_is_named(toy_model, tmp_path, damage, cause):
     damage(folder)
 
     with pytest.raises(ModelError, match=f"mine: .*{cause}"):
-        kinds.load(ModelFolder.open(folder), kinds.MWE_KINDS)
+        kinds.load_mwe_tagger(ModelFolder.open(folder))

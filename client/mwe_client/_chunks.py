@@ -2,7 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,7 @@ _CUTS_OF_TEXT = (
     re.compile(rb".*\n", re.DOTALL),
 )
 _BLOCK = re.compile(rb".*?\n[ \t\r]*\n|.+", re.DOTALL)
+_LINE, _INK = re.compile(rb".*\n|.+"), re.compile(rb"\S")
 _ROW = re.compile(rb"^(?!(?:\xef\xbb\xbf)*(?:#|[ \t\r]*$))", re.MULTILINE)
 _HEADER = re.compile(rb"^(?:\xef\xbb\xbf)*#[ \t]*global\.columns[ \t]*=.*\n", re.MULTILINE)
 
@@ -77,22 +80,44 @@ def read_blocks(path: Path) -> Iterator[Piece]:
             line += block.count(b"\n")
 
 
+def halves(chunk: Chunk, file_format: str, *, by_line: bool) -> tuple[Chunk, Chunk] | None:
+    """None for a single sentence, paragraph or graph."""
+    data, first_line, first_offset = chunk.text
+    units = (_LINE if by_line and file_format == "txt" else _BLOCK).findall(data)
+    content = _INK if file_format in ("txt", "dag") else _ROW
+    filled = [place for place, unit in enumerate(units) if content.search(unit)]
+    if len(filled) < 2:
+        return None
+    count = len(filled) // 2
+    first = b"".join(units[: filled[count - 1] + 1])
+    header = _last_header(first) if content is _ROW else b""
+    second = Piece(
+        header + data[len(first) :],
+        first_line + first.count(b"\n") - bool(header),
+        first_offset + len(first.decode()),
+    )
+    partners = _Sentences(iter([chunk.companion]), chunk.companion.first_line) if chunk.companion else None
+    return (
+        Chunk(Piece(first, first_line, first_offset), partners.take(count) if partners else None),
+        Chunk(second, partners.take(sys.maxsize) if partners else None),
+    )
+
+
+@dataclass
 class Joiner:
-    """Writes replies as one file: `# global.columns` stands again only where the columns change."""
+    """Makes replies one file: `# global.columns` stands again only where the columns change."""
 
-    def __init__(self, write: Callable[[bytes], object]) -> None:
-        self._write = write
-        self._header = b""
+    header: bytes = b""
 
-    def write(self, data: bytes) -> None:
-        self._write(data.removeprefix(self._header))
-        self._header = _last_header(data) or self._header
+    def join(self, data: bytes) -> bytes:
+        joined, self.header = data.removeprefix(self.header), _last_header(data) or self.header
+        return joined
 
 
 class _Sentences:
-    def __init__(self, pieces: Iterator[Piece]) -> None:
+    def __init__(self, pieces: Iterator[Piece], first_line: int = 1) -> None:
         self._blocks = (block for piece in pieces for block in _BLOCK.findall(piece.data))
-        self._line = 1
+        self._line = first_line
         self._header = b""
 
     def take(self, count: int) -> Piece:

@@ -1,9 +1,11 @@
 """Our errors, split by what the caller does next.
 
 ClientError
-    InputError      fix the input, or the files named
-    ModelError      choose another model
-    ServerError     check the connection or the server
+    InputError          fix the input
+        UsageError      name other files or options; nothing has been done
+    OutputError         make room for the output, or name another
+    ModelError          choose another model
+    ServerError         check the connection or the server
 """
 
 
@@ -25,6 +27,14 @@ class ClientError(Exception):
 
 
 class InputError(ClientError):
+    pass
+
+
+class UsageError(InputError):
+    pass
+
+
+class OutputError(ClientError):
     pass
 
 

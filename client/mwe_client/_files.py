@@ -1,38 +1,34 @@
-"""File names and formats, and writing results so that nothing is lost."""
+"""File names and formats."""
 
 import os
-import shutil
-import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Literal
+from typing import Literal
 
-from xopen import xopen
-
-from mwe_client._errors import InputError
+from mwe_client._errors import InputError, OutputError, UsageError
 
 STANDARD_STREAM = Path("-")
 INPUT_FORMATS = ("conllu", "cupt", "parsemetsv", "dag", "txt")
 OUTPUT_FORMATS = ("conllu", "cupt", "parsemetsv", "dag", "jsonl")
 
-_COMPRESSIONS: dict[str, Literal["gz", "xz"]] = {".gz": "gz", ".xz": "xz"}
+COMPRESSIONS: dict[str, Literal["gz", "xz"]] = {".gz": "gz", ".xz": "xz"}
 
 
 def uncompressed(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
 
 def extension(path: Path) -> str:
     return uncompressed(path).suffix.lower().removeprefix(".")
 
 
-def input_format(path: Path, of_standard_input: str = "conllu") -> str:
+def input_format(path: Path, of_standard_input: str) -> str:
     if path == STANDARD_STREAM:
         return of_standard_input
     if extension(path) not in INPUT_FORMATS:
         message = f"cannot tell the format from the name; give --from {'|'.join(INPUT_FORMATS)}"
-        raise InputError(message, file=str(path))
+        raise UsageError(message, file=str(path))
     return extension(path)
 
 
@@ -50,7 +46,7 @@ def companion_of(path: Path, from_format: str) -> Path | None:
     """The CoNLL-U file that supplies a parsemetsv file's lemmas and tags."""
     if from_format != "parsemetsv" or path == STANDARD_STREAM:
         return None
-    endings = [f".conllu{compression}" for compression in ("", *_COMPRESSIONS)]
+    endings = [f".conllu{compression}" for compression in ("", *COMPRESSIONS)]
     names = (
         path.parent / (uncompressed(path).stem + ending)
         for lower in endings
@@ -70,35 +66,36 @@ def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[Path | None]) 
     read = set(map(identity, inputs)) - {None}
     for output in outputs:
         if output.is_file() and identity(output) in read:
-            raise InputError("the output would overwrite this input; name another file", file=str(output))
+            raise UsageError("the output would overwrite this input; name another file", file=str(output))
+
+
+def is_special(path: Path) -> bool:
+    """Whether it is a device or a pipe, which can neither be read twice nor replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)  # noqa: PTH110, PTH113 (these never raise)
+
+
+def walk(folder: Path, formats: Collection[str], without: Path | None) -> list[Path]:
+    """The files of these formats, at any depth, but for hidden ones, companions, and those in `without`."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(error.strerror or str(error), file=error.filename)
+
+    files, seen = [], {folder.resolve(), without and without.resolve()}
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        unseen = {Path(parent, name).resolve(): name for name in sorted(folders) if not name.startswith(".")}
+        folders[:] = [name for place, name in unseen.items() if place not in seen]
+        seen.update(unseen)
+        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+    files = [file for file in files if extension(file) in formats]
+    companions = {companion_of(file, extension(file)) for file in files}
+    return [file for file in files if file not in companions]
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes its name only once it is whole, compressed if the name says so."""
+def writing_to(path: Path) -> Iterator[None]:
     try:
-        # A device or a pipe cannot be replaced, and keeps nothing to lose.
-        opened = path.open("wb") if path.exists() and not path.is_file() else _replacing(path.resolve())
-        with opened as file:
-            if compression := _COMPRESSIONS.get(path.suffix.lower()):
-                with xopen(file, "wb", threads=0, format=compression) as compressed:
-                    yield compressed
-            else:
-                yield file
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"cannot write: {error.strerror}", file=str(path)) from None
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    draft = path.with_name(f".mwe-{uuid.uuid4().hex[:12]}.part")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        raise OutputError(f"cannot write: {error.strerror}", file=str(path)) from None

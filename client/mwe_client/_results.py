@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+_MOST_FAULTS = 1000
 
 
 class _FromJson:
@@ -127,11 +129,21 @@ class Lack(_FromJson):
 
 
 @dataclass(frozen=True)
-class Summary:
-    """The counts for a file. `model` is None if there were no words to choose one by."""
+class Fault(_FromJson):
+    """Why a sentence was passed through unannotated."""
+
+    file: str
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Summary(_FromJson):
+    """The counts for a file, or for several. `model` is the first, or None if there were no words."""
 
     model: str | None = None
-    checksum: str | None = None
+    # Of each model that was used, by its name.
+    checksums: dict[str, str] = field(default_factory=dict)
     sentences: int = 0
     words: int = 0
     # Each is None from the other kind of model.
@@ -139,6 +151,15 @@ class Summary:
     guessed: int | None = None
     # By column, the sentences that were tagged without it. A broken tree is a lack of HEAD.
     lacking: dict[str, Lack] = field(default_factory=dict)
+    # How many bad sentences were passed through, and the first few.
+    kept: int = 0
+    faults: list[Fault] = field(default_factory=list)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        lacking = {column: Lack.from_json(lack) for column, lack in data["lacking"].items()}
+        faults = list(map(Fault.from_json, data["faults"]))
+        return super().from_json({**data, "lacking": lacking, "faults": faults})
 
     def __add__(self, later: "Summary") -> "Summary":
         lacking = dict(self.lacking)
@@ -147,10 +168,21 @@ class Summary:
             lacking[column] = Lack(earlier.sentences + lack.sentences, earlier.first_line)
         return Summary(
             self.model or later.model,
-            self.checksum or later.checksum,
+            self.checksums | later.checksums,
             self.sentences + later.sentences,
             self.words + later.words,
             later.mwes if self.mwes is None else self.mwes + (later.mwes or 0),
             later.guessed if self.guessed is None else self.guessed + (later.guessed or 0),
             lacking,
+            self.kept + later.kept,
+            (self.faults + later.faults)[:_MOST_FAULTS],
         )
+
+
+class Progress(NamedTuple):
+    """Of a whole run. `words` leaves out those of an earlier run. Only plain files have a total."""
+
+    file: str
+    words: int
+    bytes_read: int
+    total_bytes: int | None

@@ -1,10 +1,14 @@
 """What the command line shows a person."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from mwe_client._results import ModelInfo, Summary
+from stamina.instrumentation import RetryDetails
+
+from mwe_client._results import ModelInfo, Progress, Summary
 
 _LACKS = {
     "HEAD": "a tree (missing or broken)",
@@ -16,25 +20,46 @@ _LACKS = {
 
 
 @contextmanager
-def progress(name: str, *, shown: bool) -> Iterator[Callable[[Summary], object] | None]:
+def progress_bar(*, shown: bool) -> Iterator[Callable[[Progress], object] | None]:
     if not shown:
         yield None
         return
+    from rich import progress as rich
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        "{task.completed:,} words",
-        TimeElapsedColumn(),
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.TaskProgressColumn(),
+        "{task.fields[words]:,} words, {task.fields[speed]:,.0f} words/s",
+        rich.TimeRemainingColumn(),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(name, total=None)
-        yield lambda summary: bar.update(task, completed=summary.words)
+    with rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task, started = bar.add_task("", total=None, words=0, speed=0), time.monotonic()
+
+        def show(done: Progress) -> None:
+            nonlocal started
+            if not done.words:  # still passing over what an earlier run did
+                started = time.monotonic()
+            bar.update(
+                task,
+                description=Path(done.file).name,
+                completed=done.bytes_read,
+                total=done.total_bytes,
+                words=done.words,
+                speed=done.words / max(time.monotonic() - started, 1e-3),
+            )
+
+        yield show
+
+
+def print_retry(details: RetryDetails) -> None:
+    print(f"{details.caused_by.__cause__}. Trying again in {details.wait_for:.1f} s", file=sys.stderr)
 
 
 def print_summary(name: str, summary: Summary, found: str) -> None:
+    for fault in summary.faults:
+        print(f"{fault.file}:{fault.line}: {fault.message}", file=sys.stderr)
     size = f"{_count(summary.sentences, 'sentence')}, {_count(summary.words, 'word')}"
     model = f", with the model {summary.model}" if summary.model else ""
     counts = (
@@ -43,6 +68,9 @@ def print_summary(name: str, summary: Summary, found: str) -> None:
         else f"{_count(summary.mwes, found)} in {size}"
     )
     print(f"{name}: {counts}{model}", file=sys.stderr)
+    if summary.kept:
+        listed = f"; {len(summary.faults):,} are listed above" * (len(summary.faults) < summary.kept)
+        print(f"{name}: {_count(summary.kept, 'bad sentence')} kept unannotated{listed}", file=sys.stderr)
     for column, lack in summary.lacking.items():
         what = f"{_count(lack.sentences, 'sentence')} tagged without {_LACKS.get(column, column)}"
         print(f"{name}: {what}, the first at line {lack.first_line}", file=sys.stderr)

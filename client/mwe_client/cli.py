@@ -5,17 +5,40 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict
-from enum import StrEnum
-from functools import partial
+from inspect import signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from stamina.instrumentation import set_on_retry_hooks
 
-from mwe_client import Client, ClientError, FileOptions, InputError, Summary, _files, _terminal, local
-from mwe_client._chunks import CHUNK_BYTES, Joiner, name_of
+from mwe_client import Client, ClientError, Summary, UsageError, _terminal, local
+from mwe_client._chunks import CHUNK_BYTES
+from mwe_client._endpoint import RETRIES
+from mwe_client._options import (
+    ByLine,
+    ChunkBytes,
+    Device,
+    Encoding,
+    Files,
+    From,
+    Handling,
+    InFlight,
+    Lexicon,
+    MinConfidence,
+    Model,
+    Models,
+    OnError,
+    Output,
+    Resume,
+    Retries,
+    Server,
+    Strategy,
+    To,
+    Token,
+)
 
 app = typer.Typer(
     help="Find verbal multiword expressions (MWEs), and tag Polish, through an mwe-tagger server.",
@@ -24,61 +47,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-InputFormat = StrEnum("InputFormat", _files.INPUT_FORMATS)  # type: ignore[misc]
-OutputFormat = StrEnum("OutputFormat", _files.OUTPUT_FORMATS)  # type: ignore[misc]
-
-Files = Annotated[
-    list[Path], typer.Argument(help="CoNLL-U, cupt, parsemetsv, DAG or text; - is standard input.")
-]
-Model = Annotated[
-    str | None,
-    typer.Option(
-        "--model", "-m", help="A model's name, or its folder.", show_default="the one that fits the text"
-    ),
-]
-Output = Annotated[
-    str | None,
-    typer.Option(
-        "--output", "-o", help="A file, or with several inputs a folder.", show_default="standard output"
-    ),
-]
-From = Annotated[
-    InputFormat | None, typer.Option("--from", help="The input's format.", show_default="by extension")
-]
-Encoding = Annotated[str, typer.Option(help="The input's encoding.")]
-Server = Annotated[
-    str | None, typer.Option(envvar="MWE_SERVER", help="Its URL.", show_default="a private one")
-]
-Models = Annotated[Path | None, typer.Option(help="A folder of models, for the private server.")]
-DeviceName = StrEnum("DeviceName", ["auto", "cpu", "cuda"])
-Device = Annotated[
-    DeviceName | None, typer.Option(help="Where the private server runs a neural model.", show_default="auto")
-]
-ChunkBytes = Annotated[int, typer.Option(min=1, help="About how much one request carries.")]
-
-
-To = Annotated[
-    OutputFormat | None,
-    typer.Option("--format", help="The output's format.", show_default="by -o's extension"),
-]
-ByLine = Annotated[bool, typer.Option("--by-line", help="Each line of raw text is one sentence.")]
-MinConfidence = Annotated[
-    float | None,
-    typer.Option(
-        min=0, max=1, help="Keep only MWEs this probable.", show_default="the model's own threshold"
-    ),
-]
-Lexicon = Annotated[
-    Path | None, typer.Option(help="Further expressions to find: on each line lemmas, a tab and a category.")
-]
-Strategy = StrEnum("Strategy", ["crf", "shortest", "longest", "frequency"])
-
 
 @app.command()
 def tag(
     files: Files,
     model: Model = None,
-    output: Output = None,
+    output: Output = "-",
     to_format: To = None,
     from_format: From = None,
     encoding: Encoding = "utf-8",
@@ -91,23 +65,18 @@ def tag(
     confidences: Annotated[
         bool, typer.Option("--confidences", help="Write each new MWE's confidence in a comment.")
     ] = False,
+    resume: Resume = False,
+    on_error: OnError = Handling.stop,
+    retries: Retries = RETRIES,
+    in_flight: InFlight = None,
+    chunk_bytes: ChunkBytes = CHUNK_BYTES,
     server: Server = None,
+    token: Token = None,
     models: Models = None,
     device: Device = None,
-    chunk_bytes: ChunkBytes = CHUNK_BYTES,
 ) -> None:
     """Find the MWEs of each file; or with -m pl-morph, its Polish words, tags and lemmas."""
-    with _connected(server, models, model, device) as (client, name):
-        finds_mwes = not (output and name) or all(
-            each.task == "mwe" for each in client.models() if each.name == name
-        )
-        targets = _targets(files, output, from_format, to_format, lexicon, finds_mwes=finds_mwes)
-        options = FileOptions(
-            model=name, from_format=from_format, encoding=encoding, by_line=by_line, chunk_bytes=chunk_bytes
-        )
-        options |= FileOptions(min_confidence=min_confidence, lexicon=lexicon)
-        verb = partial(client.tag_file, to_format=to_format, keep_mwes=keep_mwes, confidences=confidences)
-        _run(partial(verb, **options), files, targets, "MWE")
+    _run(Client.tag_file, "MWE", **locals())
 
 
 @app.command()
@@ -117,117 +86,85 @@ def segment(
         str | None,
         typer.Option("--model", "-m", help="A model's name, or its folder.", show_default="pl-morph"),
     ] = None,
-    output: Output = None,
+    output: Output = "-",
     strategy: Annotated[Strategy, typer.Option(help="The model, or a baseline.")] = Strategy.crf,
     to_format: To = None,
     from_format: From = None,
     encoding: Encoding = "utf-8",
     by_line: ByLine = False,
-    server: Server = None,
-    models: Models = None,
+    resume: Resume = False,
+    on_error: OnError = Handling.stop,
+    retries: Retries = RETRIES,
+    in_flight: InFlight = None,
     chunk_bytes: ChunkBytes = CHUNK_BYTES,
+    server: Server = None,
+    token: Token = None,
+    models: Models = None,
 ) -> None:
     """Split Polish text, or DAGs, into sentences and segments."""
-    with _connected(server, models, model) as (client, name):
-        targets = _targets(files, output, from_format, to_format, finds_mwes=False)
-        options = FileOptions(
-            model=name, from_format=from_format, encoding=encoding, by_line=by_line, chunk_bytes=chunk_bytes
-        )
-        _run(
-            partial(client.segment_file, to_format=to_format, strategy=strategy, **options),
-            files,
-            targets,
-            "",
-        )
+    _run(Client.segment_file, "", **locals())
 
 
 @app.command()
 def marginals(
     files: Files,
     model: Model = None,
-    output: Output = None,
+    output: Output = "-",
     from_format: From = None,
     encoding: Encoding = "utf-8",
     by_line: ByLine = False,
     min_confidence: MinConfidence = None,
     lexicon: Lexicon = None,
+    resume: Resume = False,
+    on_error: OnError = Handling.stop,
+    retries: Retries = RETRIES,
+    in_flight: InFlight = None,
+    chunk_bytes: ChunkBytes = CHUNK_BYTES,
     server: Server = None,
+    token: Token = None,
     models: Models = None,
     device: Device = None,
-    chunk_bytes: ChunkBytes = CHUNK_BYTES,
 ) -> None:
     """Give the probabilities of words and candidate MWEs, or of segments and readings, as JSON lines."""
-    with _connected(server, models, model, device) as (client, name):
-        targets = _targets(files, output, from_format, "jsonl", lexicon, finds_mwes=True)
-        options = FileOptions(
-            model=name, from_format=from_format, encoding=encoding, by_line=by_line, chunk_bytes=chunk_bytes
-        )
-        options |= FileOptions(min_confidence=min_confidence, lexicon=lexicon)
-        _run(partial(client.marginals_file, **options), files, targets, "candidate")
+    _run(Client.marginals_file, "candidate", **locals())
 
 
 @app.command("models")
 def list_models(
     as_json: Annotated[bool, typer.Option("--json", help="Print all that is known of each.")] = False,
     server: Server = None,
+    token: Token = None,
     models: Models = None,
 ) -> None:
     """List the server's models."""
-    with _connected(server, models, None) as (client, _):
+    with _connected(server, token, models) as (client, _):
         if as_json:
             print(json.dumps({"models": list(map(asdict, client.models()))}, indent=2))
         else:
             _terminal.print_models(client.models())
 
 
-def _targets(
-    files: list[Path],
-    name: str | None,
-    from_format: str | None,
-    to_format: str | None,
-    lexicon: Path | None = None,
-    *,
-    finds_mwes: bool,
-) -> list[Path] | None:
-    """Each input's output, or None for standard output. Wrong usage is refused before any work is done."""
-    try:
-        formats = [from_format or _files.input_format(file) for file in files]
-        if name is None or (output := Path(name)) == _files.STANDARD_STREAM:
-            return None
-        is_folder = len(files) > 1 or output.is_dir() or name.endswith(("/", os.sep))
-        targets = [output]
-        if is_folder:
-            endings = (
-                to_format or _files.default_output_format(each, finds_mwes=finds_mwes) for each in formats
-            )
-            targets = [
-                output / f"{_files.uncompressed(file).stem}.{ending}"
-                for file, ending in zip(files, endings, strict=True)
-            ]
-            if output.is_file():
-                raise InputError("with several inputs, -o is a folder", file=str(output))
-            for file, target in zip(files, targets, strict=True):
-                # Beside a.conllu, a.cupt is more likely gold annotation than an earlier result.
-                if target.exists() and target.parent.resolve() == file.parent.resolve():
-                    raise InputError(
-                        "this is beside its input, and would be lost; name another folder", file=str(target)
-                    )
-            if len(set(targets)) < len(targets):
-                shared = next(target for target in targets if targets.count(target) > 1)
-                raise InputError("two inputs would both be written here", file=str(shared))
-        _files.refuse_to_overwrite(targets, [*files, lexicon, *map(_files.companion_of, files, formats)])
-        if is_folder:
-            with suppress(OSError):  # writing will say what is wrong
-                output.mkdir(parents=True)
-    except InputError as error:
-        print(error, file=sys.stderr)
-        raise typer.Exit(2) from None
-    return targets
+def _run(verb: Callable[..., Summary], found: str, /, files: list[Path], output: str, **options: Any) -> None:
+    """The options that are not about the connection are the verb's, by the same names."""
+
+    def report(name: str, summary: Summary) -> None:
+        sys.stdout.flush()
+        _terminal.print_summary(name, summary, found)
+
+    connection = {name: options.pop(name, None) for name in signature(_connected).parameters}
+    shown = sys.stderr.isatty() and (output != "-" or not sys.stdout.isatty())
+    with _connected(**connection) as (client, model), _terminal.progress_bar(shown=shown) as on_progress:
+        verb(client, files, output, model=model, on_progress=on_progress, on_file=report, **options)
 
 
 @contextmanager
 def _connected(
-    server: str | None, models: Path | None, model: str | None, device: str | None = None
+    server: str | None,
+    token: str | None,
+    models: Path | None,
+    model: str | None = None,
+    device: str | None = None,
+    retries: int = RETRIES,
 ) -> Iterator[tuple[Client, str | None]]:
     """A client and the model's name. This is where errors become exit statuses."""
     # A folder of text that happens to be called `en` does not hide the model `en`.
@@ -239,21 +176,26 @@ def _connected(
     folder = (
         Path(model) if model and not server and (is_path or Path(model, "model.json").is_file()) else None
     )
-    # Ending by exception removes a half-written output.
+    set_on_retry_hooks([_terminal.print_retry])
+    # Ending by exception tidies up a half-written output.
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     try:
         with (
-            Client(server)
+            Client(server, token=token, retries=retries)
             if server
             else local(models=models, model_folders=[folder] if folder else [], device=device) as client
         ):
             yield client, folder.resolve().name if folder else model
         sys.stdout.flush()
     except ClientError as error:
-        print(error, file=sys.stderr)
-        raise typer.Exit(1) from None
+        print(error, *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+    except (KeyboardInterrupt, SystemExit) as ending:
+        for note in getattr(ending, "__notes__", ()):
+            print(note, file=sys.stderr)
+        raise
     except OSError as error:
         # Python flushes standard output once more as it ends, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -261,13 +203,3 @@ def _connected(
         if not isinstance(error, BrokenPipeError):
             print(f"{error.filename or '<stdout>'}: cannot write: {error.strerror}", file=sys.stderr)
             raise typer.Exit(1) from None
-
-
-def _run(verb: Callable[..., Summary], files: list[Path], targets: list[Path] | None, found: str) -> None:
-    standard_output = Joiner(sys.stdout.buffer.write)
-    shown = sys.stderr.isatty() and (targets is not None or not sys.stdout.isatty())
-    for number, file in enumerate(files):
-        with _terminal.progress(name_of(file), shown=shown) as on_progress:
-            summary = verb(file, targets[number] if targets else standard_output, on_progress=on_progress)
-        sys.stdout.flush()
-        _terminal.print_summary(name_of(file), summary, found)

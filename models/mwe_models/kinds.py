@@ -1,42 +1,40 @@
-"""The kinds of model, and all that the server knows of one."""
+"""The kinds of model, and all that the server knows of one. A kind's code is imported when it is loaded."""
 
-from collections.abc import Callable
-from typing import Protocol, TypeVar
+from __future__ import annotations
 
-from mwe_models.combined.tagger import CombinedTagger
-from mwe_models.corpus.batch import Batch, Marginals, Mwe
-from mwe_models.corpus.lattice import Lattice, Tagging
-from mwe_models.corpus.tagset import Tagset
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
 from mwe_models.errors import ModelError, quote
-from mwe_models.jit import Bools
-from mwe_models.mwe.choice import NO_WISHES, Wishes
-from mwe_models.mwe.tagger import TreeCrfTagger
-from mwe_models.neural import settings as neural
-from mwe_models.neural.settings import Device
-from mwe_models.polish.morfeusz import Analyser
-from mwe_models.polish.tagger import DagCrfTagger, Options
+from mwe_models.neural.settings import Device, needing_torch
 from mwe_models.store import ModelFolder
 
-Model = TypeVar("Model")
-Loaders = dict[str, Callable[[ModelFolder, Device], Model]]
+if TYPE_CHECKING:
+    from mwe_models.corpus.batch import Batch, Marginals, Mwe
+    from mwe_models.corpus.lattice import Lattice, Tagging
+    from mwe_models.corpus.tagset import Tagset
+    from mwe_models.jit import Bools
+    from mwe_models.mwe.choice import Wishes
+    from mwe_models.polish.morfeusz import Analyser
+    from mwe_models.polish.options import Options
 
 
 class MweTagger(Protocol):
-    """Its methods may run in several threads at once. A sentence's result never depends on its batch."""
+    """A sentence's result never depends on its batch. MWEs come in order of their sentence."""
 
     @property
     def device(self) -> str: ...
 
-    def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]: ...
+    def tag(self, batch: Batch, wishes: Wishes = ...) -> list[Mwe]: ...
 
-    def marginals(self, batch: Batch, wishes: Wishes = NO_WISHES) -> Marginals: ...
+    def marginals(self, batch: Batch, wishes: Wishes = ...) -> Marginals: ...
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         """For each column that the model uses, the sentences in which it has to do without."""
 
 
 class MorphTagger(Protocol):
-    """Segments, tags and lemmatises, with the same promises."""
+    """Segments, tags and lemmatises. A graph's result never depends on the others in its lattice."""
 
     tagset: Tagset
 
@@ -46,37 +44,52 @@ class MorphTagger(Protocol):
     def tag(self, lattice: Lattice, options: Options) -> Tagging: ...
 
 
-def _load_mumuls(folder: ModelFolder, device: Device) -> MweTagger:
-    with neural.needing_torch():
-        from mwe_models.neural.tagger import MumulsTagger
+class Kind(NamedTuple):
+    # A class whose `load` takes the folder, and the device if the kind is neural.
+    tagger: str
+    finds_mwes: bool = True
+    takes_lexicon: bool = False
+    is_neural: bool = False
 
-        return MumulsTagger.load(folder, device)
 
-
-MWE_KINDS: Loaders[MweTagger] = {
-    CombinedTagger.KIND: lambda folder, _: CombinedTagger.load(folder),
-    TreeCrfTagger.KIND: lambda folder, _: TreeCrfTagger.load(folder),
-    neural.KIND: _load_mumuls,
+KINDS = {
+    "combined": Kind("mwe_models.combined.tagger:CombinedTagger", takes_lexicon=True),
+    "tree-crf": Kind("mwe_models.mwe.tagger:TreeCrfTagger"),
+    "mumuls": Kind("mwe_models.neural.tagger:MumulsTagger", is_neural=True),
+    "dag-crf": Kind("mwe_models.polish.tagger:DagCrfTagger", finds_mwes=False),
 }
-MORPH_KINDS: Loaders[MorphTagger] = {DagCrfTagger.KIND: lambda folder, _: DagCrfTagger.load(folder)}
+
+
+def kind_of(folder: ModelFolder, *, finds_mwes: bool | None = None) -> Kind:
+    allowed = {name: kind for name, kind in KINDS.items() if finds_mwes in (None, kind.finds_mwes)}
+    if (name := folder.manifest.kind) not in allowed:
+        raise ModelError(
+            f"{folder.path}: the model has the kind {quote(name)}; expected {' or '.join(allowed)}"
+        )
+    return allowed[name]
+
+
+def load_mwe_tagger(folder: ModelFolder, device: Device = Device.AUTO) -> MweTagger:
+    return _load(folder, kind_of(folder, finds_mwes=True), device)
+
+
+def load_morph_tagger(folder: ModelFolder) -> MorphTagger:
+    return _load(folder, kind_of(folder, finds_mwes=False), Device.CPU)
 
 
 def check_device(device: Device) -> None:
     """Refuse `cuda` where there is none. Only that needs torch."""
     if device == Device.CUDA:
-        with neural.needing_torch():
+        with needing_torch():
             from mwe_models.neural import devices
         devices.choose(device)
 
 
-def load(folder: ModelFolder, kinds: Loaders[Model], device: Device = Device.AUTO) -> Model:
-    kind = folder.manifest.kind
-    if kind not in kinds:
-        raise ModelError(
-            f"{folder.path}: the model has the kind {quote(kind)}; expected {' or '.join(kinds)}"
-        )
+def _load(folder: ModelFolder, kind: Kind, device: Device) -> Any:
     try:
-        return kinds[kind](folder, device)
+        with needing_torch():
+            tagger = resolve_name(kind.tagger)
+            return tagger.load(folder, device) if kind.is_neural else tagger.load(folder)
     except (KeyError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise ModelError(f"{folder.path}: the model is damaged: {type(error).__name__}: {cause}") from None

@@ -1,76 +1,68 @@
-"""The one place where errors become HTTP replies."""
+"""The one shape of error that callers get, and the status of each code."""
 
-from http import HTTPStatus
+import traceback
+from dataclasses import dataclass
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
+from mwe_models.errors import InputError, LimitError, ModelError, UnavailableError
 
-from mwe_models.errors import InputError, LimitError, ModelError, TaggerError, UnavailableError
-from mwe_server.schemas import Error
-
-_STATUSES = {
+STATUSES = {
+    "bad_request": 400,
+    "unauthorized": 401,
+    "not_found": 404,
+    "unknown_model": 404,
+    "method_not_allowed": 405,
+    "request_timeout": 408,
+    "limit_exceeded": 413,
     "invalid_request": 422,
     "invalid_input": 422,
-    "limit_exceeded": 413,
-    "unknown_model": 404,
-    "not_found": 404,
     "no_model_fits": 422,
     "ambiguous_model": 422,
+    "overloaded": 429,
+    # Nobody receives this one. The number is nginx's.
+    "caller_left": 499,
     "damaged_model": 500,
     "internal_error": 500,
     "unavailable": 501,
+    "not_ready": 503,
 }
 
 
-class RequestError(HTTPException):
-    """FastAPI lets only an HTTPException through while it reads a body."""
+class StartError(Exception):
+    pass
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(_STATUSES[code], message)
-        self.code = code
+
+@dataclass
+class RequestError(Exception):
+    code: str
+    message: str
+    line: int | None = None
+    # `companion` or `lexicon`, if the line is there.
+    part: str | None = None
+    # For the log alone: where a bug of ours struck.
+    trace: str | None = None
+
+    def __post_init__(self) -> None:
+        # Unpickling calls the class with these.
+        self.args = self.code, self.message
 
     def __str__(self) -> str:
-        return self.detail
+        return self.message
 
+    @classmethod
+    def of(cls, error: Exception) -> "RequestError":
+        match error:
+            case RequestError():
+                return error
+            case InputError():
+                code = "limit_exceeded" if isinstance(error, LimitError) else "invalid_input"
+                return cls(code, error.message, error.line, error.file)
+            case ModelError():
+                return cls("damaged_model", str(error))
+            case UnavailableError():
+                return cls("unavailable", str(error))
+        # Without the exception's message, which may hold a user's words.
+        return cls.internal("".join([*traceback.format_tb(error.__traceback__), type(error).__name__]))
 
-def handle_errors(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, TaggerError, ClientDisconnect, Exception):
-        app.add_exception_handler(kind, _reply)
-
-
-async def _reply(request: Request, error: Exception) -> JSONResponse:
-    status, headers = None, None
-    match error:
-        case RequestError():
-            body = Error(code=error.code, message=error.detail)
-        case HTTPException():
-            status, headers = error.status_code, error.headers
-            body = Error(code=HTTPStatus(status).name.lower(), message=error.detail)
-        case RequestValidationError():
-            body = Error(code="invalid_request", message=_first_fault(error))
-        case ClientDisconnect():
-            body = Error(code="invalid_request", message="the caller left before the body was sent")
-        case InputError():
-            code = "limit_exceeded" if isinstance(error, LimitError) else "invalid_input"
-            body = Error(code=code, message=error.message, line=error.line, part=error.file)
-        case ModelError():
-            body = Error(code="damaged_model", message=str(error))
-        case UnavailableError():
-            body = Error(code="unavailable", message=str(error))
-        case _:
-            body = Error(code="internal_error", message="the server failed; its log says why")
-    return JSONResponse(body.model_dump(exclude_none=True), status or _STATUSES[body.code], headers)
-
-
-def _first_fault(error: RequestValidationError) -> str:
-    fault = error.errors()[0]
-    if isinstance(fault.get("input"), bytes):
-        return "the body must be JSON, sent with Content-Type: application/json. Files go to /v1/tag/file"
-    if fault["type"] == "json_invalid":
-        return f"the body is not valid JSON: {fault['ctx']['error']}, at character {fault['loc'][-1]}"
-    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:40]}" for step in fault["loc"][1:])
-    message = f"{place.removeprefix('.') or fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}"
-    return message.encode(errors="replace").decode()
+    @classmethod
+    def internal(cls, trace: str) -> "RequestError":
+        return cls("internal_error", "the server failed; its log says why", trace=trace)

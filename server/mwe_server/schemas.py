@@ -1,16 +1,12 @@
 """The JSON of the HTTP API."""
 
-from itertools import starmap
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from mwe_models.corpus.expressions import expression_of, lexicon_of
-from mwe_models.mwe.choice import Wishes
-from mwe_models.polish.baselines import Strategy
+from mwe_models.polish.options import Strategy
 
-# The constraint makes pydantic refuse a lone surrogate, which has no UTF-8.
-Text = Annotated[str, Field(min_length=0)]
 MinConfidence = Annotated[
     float | None, Field(ge=0, le=1, description="Keep the MWEs that are at least this probable.")
 ]
@@ -26,14 +22,14 @@ class Word(_Request):
 
     id: int | None = Field(default=None, description="The word's position in its sentence, from 1.")
     form: str = Field(min_length=1)
-    lemma: Text | None = None
-    upos: Text | None = None
-    xpos: Text | None = None
-    feats: Text | None = None
+    lemma: str | None = None
+    upos: str | None = None
+    xpos: str | None = None
+    feats: str | None = None
     head: int | None = Field(default=None, description="The position of the word's head, or 0 for a root.")
-    deprel: Text | None = None
-    deps: Text | None = None
-    misc: Text | None = None
+    deprel: str | None = None
+    deps: str | None = None
+    misc: str | None = None
 
 
 class Sentence(_Request):
@@ -41,9 +37,9 @@ class Sentence(_Request):
 
 
 class _Input(_Request):
-    model: Text | None = None
-    text: Text | None = Field(default=None, description="Blank lines part paragraphs.")
-    dag: Text | None = Field(default=None, description="In Concraft-pl's format.")
+    model: str | None = None
+    text: str | None = Field(default=None, description="Blank lines part paragraphs.")
+    dag: str | None = Field(default=None, description="In Concraft-pl's format.")
     by_line: bool = Field(default=False, description="Each line of `text` is one sentence.")
 
     @model_validator(mode="after")
@@ -63,18 +59,28 @@ class TagRequest(_Input):
 
     sentences: Annotated[list[Sentence], Field(fail_fast=True)] | None = None
     min_confidence: MinConfidence = None
-    lexicon: dict[Text, Text] = Field(
+    lexicon: dict[str, str] = Field(
         default={},
         description="Further expressions to look for: lemmas, and their category.",
         examples=[{"take walk": "LVC.full"}],
     )
 
-    def wishes(self) -> Wishes:
-        return Wishes(self.min_confidence, lexicon_of(starmap(expression_of, self.lexicon.items())))
-
 
 class SegmentRequest(_Input):
     strategy: Strategy = Strategy.CRF
+
+
+REQUESTS: dict[str, type[TagRequest | SegmentRequest]] = {
+    "tag": TagRequest,
+    "marginals": TagRequest,
+    "segment": SegmentRequest,
+}
+
+
+def describe_fault(steps: Sequence[int | str], cause: str) -> str:
+    """From the place and the message of a pydantic error."""
+    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:40]}" for step in steps)
+    return f"{place.removeprefix('.') or 'body'}: {cause.removeprefix('Value error, ')}"
 
 
 class _Placed(BaseModel):

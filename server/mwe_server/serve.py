@@ -1,54 +1,117 @@
-"""Starting the server."""
+"""Starting and stopping the server."""
 
+import asyncio
+import signal
 import socket
 import sys
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
 
-import uvicorn
-from fastapi import FastAPI
-
-from mwe_models import kinds
 from mwe_models.errors import TaggerError
-from mwe_models.jit import announce_compiling
-from mwe_server.app import create_app
-from mwe_server.errors import RequestError
-from mwe_server.registry import Registry
-from mwe_server.service import Service
+from mwe_server import logs
+from mwe_server.errors import RequestError, StartError
 from mwe_server.settings import Settings
+from mwe_server.worker import Worker, WorkerLostError
 
+if TYPE_CHECKING:
+    import uvicorn
+    from fastapi import FastAPI
 
-class StartError(Exception):
-    pass
+if sys.platform == "win32":
+    from asyncio import run as run_loop
+else:
+    from uvloop import run as run_loop
+
+# Longer than nginx keeps an idle connection, so that it never sends on one that we are closing.
+_KEEP_ALIVE_SECONDS = 75
 
 
 def serve(settings: Settings, *, private: bool = False) -> None:
-    """A private server prints its address, and loads only the models that it is asked for."""
-    announce_compiling()
+    """A private server prints its address, and starts only the workers and models that it needs."""
+    logs.configure("warning" if private else settings.log_level)
     with listen(settings.host, settings.port) as listener:
+        _run(_serve(settings, listener, private))
+
+
+def check_models(settings: Settings) -> None:
+    """It leaves the kernels in numba's cache."""
+    from mwe_server.dispatch import Dispatcher
+
+    async def start_and_stop() -> None:
+        dispatcher = Dispatcher.checked(settings)
         try:
-            kinds.check_device(settings.device)
-            registry = Registry.discover(settings.models, settings.model_folders, settings.device)
-            service = Service(registry, settings.limits, settings.morph_model)
-            if not private:
-                registry.named(settings.morph_model)
-                for entry in registry.entries.values():
-                    entry.folder.verify()
-                usual = [name for name, entry in registry.entries.items() if not entry.is_neural]
-                for name in usual if settings.preload is None else settings.preload:
-                    service.warm_up(name)
-        except (TaggerError, RequestError) as error:
-            raise StartError(str(error)) from None
+            await dispatcher.start(1)
+        finally:
+            await dispatcher.stop()
+        print(f"Checked {', '.join(dispatcher.catalogue.entries)}", file=sys.stderr)
 
-        host, port = listener.getsockname()[:2]
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        if private:
-            print(url, flush=True)
-        else:
-            print(f"Serving {', '.join(registry.entries)} at {url}", file=sys.stderr, flush=True)
-        run(create_app(service, settings.max_body_bytes), listener)
+    _run(start_and_stop())
 
 
-def run(app: FastAPI, listener: socket.socket, log_level: str = "warning") -> None:
-    uvicorn.Server(uvicorn.Config(app, log_level=log_level)).run([listener])
+def _run(starting: Coroutine[None, None, None]) -> None:
+    try:
+        run_loop(starting)
+    except (TaggerError, RequestError, WorkerLostError) as error:
+        raise StartError(getattr(error, "trace", None) or str(error)) from None
+
+
+async def _serve(settings: Settings, listener: socket.socket, private: bool) -> None:
+    async with AsyncExitStack() as stack:
+        first_worker = await Worker.launch()
+        stack.push_async_callback(first_worker.stop)
+        # The worker imports numba meanwhile.
+        from mwe_server.catalogue import discover
+        from mwe_server.dispatch import Dispatcher
+        from mwe_server.web.app import create_app
+
+        dispatcher = (
+            Dispatcher(settings, discover(settings.models, settings.model_folder), [])
+            if private
+            else Dispatcher.checked(settings)
+        )
+        stack.push_async_callback(dispatcher.stop)
+        server = http_server(create_app(dispatcher), settings)
+
+        async def warm_up() -> None:
+            try:
+                await dispatcher.start(1 if private else dispatcher.common.seats, first_worker)
+            except Exception:
+                server.should_exit = server.force_exit = True
+                raise
+            if private:
+                print(_url_of(listener), flush=True)
+            else:
+                names = ", ".join(dispatcher.catalogue.entries)
+                print(f"Serving {names} at {_url_of(listener)}", file=sys.stderr, flush=True)
+
+        warming_up = asyncio.create_task(warm_up())
+        await server.serve([listener])
+        if not warming_up.cancel():
+            warming_up.result()
+
+
+def http_server(app: "FastAPI", settings: Settings) -> "uvicorn.Server":
+    """On SIGTERM or SIGINT it stops listening, answers what it has accepted, and returns."""
+    import uvicorn
+
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        # uvicorn raises the signal again when it is done, which would make a clean stop look like a failure.
+        signal.signal(ending, lambda number, frame: setattr(server, "should_exit", True))
+    server = uvicorn.Server(
+        uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=settings.shutdown_seconds,
+        )
+    )
+    return server
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -63,3 +126,8 @@ def listen(host: str, port: int) -> socket.socket:
     # Connections inherit this. Without it a small reply waits 40 ms for the headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -25,4 +25,4 @@ def toy_folder(train):
 
 @pytest.fixture(scope="session")
 def toy(toy_folder):
-    return kinds.load(toy_folder, kinds.MWE_KINDS)
+    return kinds.load_mwe_tagger(toy_folder)

@@ -74,7 +74,7 @@ def clause(verb, adjective, noun, category=""):
 
 @pytest.fixture(scope="module")
 def rich(train):
-    return kinds.load(train(richer_corpus()), kinds.MWE_KINDS)
+    return kinds.load_mwe_tagger(train(richer_corpus()))
 
 
 def test_it_finds_unseen_mwes_and_rejects_literal_uses(rich):
@@ -116,9 +116,7 @@ def test_a_users_expression_is_found_and_changes_nothing_else(toy):
 @pytest.mark.parametrize("sentences", [1, 2, 5, 30])
 def test_a_tiny_corpus_gives_a_model_that_knows_its_mwe(train, sentences):
     text = clause("kik", "bon", "sitel", "VID")
-    tagger = kinds.load(
-        train(HEADER + text + clause("vid", "bon", "kato") * (sentences - 1)), kinds.MWE_KINDS
-    )
+    tagger = kinds.load_mwe_tagger(train(HEADER + text + clause("vid", "bon", "kato") * (sentences - 1)))
 
     assert found_in(tagger, text) == [((1, 3), "VID")]
 
@@ -129,14 +127,14 @@ def test_bare_words_and_very_long_mwes_can_be_learnt_from(train):
     folder = train(HEADER + f"{long}\n{short}\n" * 10)
 
     assert folder.manifest.columns_used == ["FORM"]
-    assert found_in(kinds.load(folder, kinds.MWE_KINDS), short) == [((0, 2), "VPC")]
+    assert found_in(kinds.load_mwe_tagger(folder), short) == [((0, 2), "VPC")]
 
 
 @pytest.mark.parametrize(("options", "found"), [([], []), (["--learn-from-dev"], [((1, 3), "VID")])])
 def test_dev_is_learnt_from_only_on_request(train, file, options, found):
     idiom = clause("kik", "bon", "sitel", "VID")
     dev = file("dev.cupt", toy_corpus(40, seed=2) + idiom * 8)
-    tagger = kinds.load(train(toy_corpus(100), options=["--dev", dev, *options]), kinds.MWE_KINDS)
+    tagger = kinds.load_mwe_tagger(train(toy_corpus(100), options=["--dev", dev, *options]))
 
     assert [each for each in found_in(tagger, idiom) if each[1] == "VID"] == found
 
@@ -189,7 +187,7 @@ def test_the_language_is_told_from_the_words(monkeypatch):
 
 def test_a_model_stored_in_format_1_gives_what_it_gave():
     """Never retrain this fixture: it stands for the models that users have."""
-    tagger = kinds.load(ModelFolder.open(FIXTURES / "format-1-combined"), kinds.MWE_KINDS)
+    tagger = kinds.load_mwe_tagger(ModelFolder.open(FIXTURES / "format-1-combined"))
     batch = table_of((FIXTURES / "format-1.conllu").read_text(encoding="utf-8")).batch
     wishes = Wishes(lexicon=(Expression(("lez", "zub"), "MINE"),))
     inputs = [batch, without(batch), without(batch, "lemma", "upos")]

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mwe_models.corpus.batch import Limits, Mwe
+from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.files import read_corpus
+from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.reader import read_tables
 from mwe_models.corpus.table import Format
 from mwe_models.corpus.writers import Tagged, write_tables

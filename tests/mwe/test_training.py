@@ -19,7 +19,7 @@ def without(columns, text):
 
 
 def found_by(model, text):
-    return [mwe[:3] for mwe in kinds.load(ModelFolder.open(model), kinds.MWE_KINDS).tag(table_of(text).batch)]
+    return [mwe[:3] for mwe in kinds.load_mwe_tagger(ModelFolder.open(model)).tag(table_of(text).batch)]
 
 
 def gold_of(text):
@@ -140,7 +140,7 @@ def test_a_bundled_model_has_the_score_on_its_card(parseme, corpus):
     folder, test = ModelFolder.open(BUNDLED / name), read_corpus(list((parseme / corpus).glob("test.*")))
     f1 = folder.manifest.scores["test"]["f1"]
 
-    assert mwe_based(test.mwes, kinds.load(folder, kinds.MWE_KINDS).tag(test.batch)).f1 == pytest.approx(
+    assert mwe_based(test.mwes, kinds.load_mwe_tagger(folder).tag(test.batch)).f1 == pytest.approx(
         f1, abs=0.002
     )
     assert f"{100 * f1:.1f} |" in (BUNDLED / name / "README.md").read_text(encoding="utf-8")

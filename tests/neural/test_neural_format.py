@@ -24,7 +24,7 @@ def marginals_of(stored, folder):
     body = {"json": np.frombuffer(stored["body"].encode(), np.uint8)}
     write_model(folder, Manifest(**stored["manifest"]), {"body": body, "weights": weights})
     batch = table_of((FIXTURES / "format-1.conllu").read_text(encoding="utf-8")).batch
-    return kinds.load(ModelFolder.open(folder), kinds.MWE_KINDS).marginals(batch).words.ravel()
+    return kinds.load_mwe_tagger(ModelFolder.open(folder)).marginals(batch).words.ravel()
 
 
 @pytest.mark.parametrize("stored", STORED, ids=[stored["options"] for stored in STORED])

@@ -74,7 +74,7 @@ def test_a_neural_model_is_used_only_by_name(client):
 
 
 def test_the_server_starts_without_importing_torch():
-    code = "import sys, mwe_server.serve, mwe_models.cli; sys.exit('torch' in sys.modules)"
+    code = "import sys, mwe_server.work.service, mwe_models.cli; sys.exit('torch' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
@@ -113,7 +113,7 @@ def test_a_model_gives_the_same_on_either_device(train, toy_files, tiny_encoder,
     train(tmp_path / "model", "--epochs", 4, "--device", "cuda", *options.format(tiny_encoder).split())
     corpus, folder = read_corpus(toy_files[1:]), ModelFolder.open(tmp_path / "model")
 
-    cpu, gpu = (kinds.load(folder, kinds.MWE_KINDS, device) for device in (Device.CPU, Device.CUDA))
+    cpu, gpu = (kinds.load_mwe_tagger(folder, device) for device in (Device.CPU, Device.CUDA))
 
     for tagger in (cpu, gpu):
         assert [mwe[:3] for mwe in tagger.tag(corpus.batch)] == [mwe[:3] for mwe in corpus.mwes]

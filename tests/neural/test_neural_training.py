@@ -20,7 +20,7 @@ SMALL = ["--embedding", "word", "--encoder", "bilstm"]
 
 def f1_of(folder, path):
     corpus = read_corpus([path])
-    return mwe_based(corpus.mwes, kinds.load(ModelFolder.open(folder), kinds.MWE_KINDS).tag(corpus.batch)).f1
+    return mwe_based(corpus.mwes, kinds.load_mwe_tagger(ModelFolder.open(folder)).tag(corpus.batch)).f1
 
 
 def test_the_default_learns_and_is_stored_in_half_precision(neural_model, toy_files):
@@ -170,4 +170,4 @@ def test_weights_that_do_not_fit_the_layers_are_a_damaged_model(neural_model, tm
     manifest.write_text(manifest.read_text().replace('"crf"', '"softmax"'))
 
     with pytest.raises(ModelError, match=r"mine: the model is damaged.*do not match"):
-        kinds.load(ModelFolder.open(manifest.parent), kinds.MWE_KINDS)
+        kinds.load_mwe_tagger(ModelFolder.open(manifest.parent))

@@ -68,10 +68,10 @@ def test_ids_and_offsets_are_those_of_the_whole_file(client, file, to_format):
 def test_text_with_no_blank_lines_streams_and_is_cut_at_full_stops(client, file):
     lines = f"Kot siedzi{' ' * 400}\nna oknie.\n" * 3000
     totals = []
-    client.segment_file(file("flat.txt", lines), io.BytesIO(), on_progress=totals.append)
+    summary = client.segment_file(file("flat.txt", lines), io.BytesIO(), on_progress=totals.append)
 
     assert len(totals) > 1
-    assert (totals[-1].sentences, totals[-1].words) == (3000, 15_000)
+    assert (summary.sentences, totals[-1].words) == (3000, 15_000)
 
 
 def test_a_bad_graph_has_its_line_in_the_whole_file(client, file):

@@ -12,8 +12,9 @@ from mwe_models.crf.hashed import AdaGrad
 from mwe_models.errors import UnavailableError
 from mwe_models.polish.analysis import analyse_text
 from mwe_models.polish.lemmas import guess_lemma, learn_rules
+from mwe_models.polish.options import Options
 from mwe_models.polish.parts import clean_lemma
-from mwe_models.polish.tagger import CRF, Options
+from mwe_models.polish.tagger import CRF
 from mwe_models.polish.ud import universal_tags
 from mwe_models.store import ModelFolder
 from support import ROOT, dag
@@ -49,7 +50,7 @@ def toy_graphs(count, seed):
 
 
 def load(folder):
-    return kinds.load(ModelFolder.open(folder), kinds.MORPH_KINDS)
+    return kinds.load_morph_tagger(ModelFolder.open(folder))
 
 
 @pytest.fixture

@@ -2,11 +2,10 @@ import gzip
 import io
 import json
 
-import httpx
 import pytest
 
 import mwe_client
-from mwe_client import Client, InputError, Lack, ModelError, ServerError, Word
+from mwe_client import Client, InputError, Lack, ModelError, Word
 from support import EXAMPLE, HEADER, row, ten_columns, toy_corpus
 
 TOY = toy_corpus(30, seed=5)
@@ -27,20 +26,10 @@ def tagged(client, path, **options):
 
 
 def test_the_public_names():
-    assert mwe_client.__all__ == [
-        *(
-            "Client",
-            "ClientError",
-            "Edge",
-            "FileOptions",
-            "InputError",
-            "Lack",
-            "ModelError",
-            "ModelInfo",
-            "Mwe",
-        ),
-        *("Reading", "Result", "Sentence", "ServerError", "Summary", "Word", "local"),
-    ]
+    assert " ".join(mwe_client.__all__) == (
+        "AsyncClient Client ClientError Edge Fault InputError Lack ModelError ModelInfo Mwe OutputError"
+        " Progress Reading Result Sentence ServerError Summary UsageError Word files_in local"
+    )
 
 
 def test_words_may_be_objects_mappings_or_forms(client):
@@ -142,13 +131,17 @@ def test_a_file_with_no_blank_lines_is_refused_before_it_is_all_read(client, fil
         tagged(client, file("in.conllu", row(1).encode() * 10**6 + b"\xff"))
 
 
-def test_a_failure_leaves_the_earlier_output_and_nothing_else(client, file, tmp_path):
+def test_a_failure_leaves_the_earlier_output_and_the_next_run_tidies_up(client, file, tmp_path):
     source, output = file("in.conllu", CONLLU + "bad"), file("out.cupt", "earlier")
 
     with pytest.raises(InputError):
+        client.tag_file(source, output)
+    assert sorted(tmp_path.iterdir()) == [source, output]
+    with pytest.raises(InputError):
         client.tag_file(source, output, chunk_bytes=200)
     assert output.read_text() == "earlier"
-    assert sorted(tmp_path.iterdir()) == [source, output]
+    client.tag_file(file("in.conllu", CONLLU), output)
+    assert (sorted(tmp_path.iterdir()), output.read_text()) == ([source, output], TOY)
 
 
 def test_an_unknown_model_is_a_model_error(client):
@@ -156,18 +149,3 @@ def test_an_unknown_model_is_a_model_error(client):
         client.tag([["a"]], model="xx")
 
     assert caught.value.code == "unknown_model"
-
-
-@pytest.mark.parametrize(
-    "reply", [httpx.Response(200, text="<html>"), httpx.Response(502, json=[]), httpx.ConnectError("no")]
-)
-def test_another_program_or_none_is_a_server_error_without_the_password(reply):
-    def answer(request):
-        if isinstance(reply, Exception):
-            raise reply
-        return reply
-
-    with Client("http://me:secret@127.0.0.1", transport=httpx.MockTransport(answer)) as client:
-        for call in (client.models, lambda: tagged(client, EXAMPLE)):
-            with pytest.raises(ServerError, match=r"http://127\.0\.0\.1"):
-                call()

@@ -3,13 +3,12 @@ import json
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import psutil
 import pytest
 
-from support import BIN, EXAMPLE, codes_of, row, run, ten_columns, toy_corpus
+from support import BIN, EXAMPLE, codes_of, eventually, has_ended, row, run, ten_columns, toy_corpus
 
 TOY = toy_corpus(30, seed=5)
 CONLLU = ten_columns(TOY)
@@ -55,19 +54,13 @@ def test_a_private_server_never_outlives_its_client(tmp_path, ending):
             signal.signal(ignored_in_a_background_job, signal.SIG_DFL)
 
     with psutil.Popen(command, stdin=subprocess.PIPE, preexec_fn=as_in_a_terminal) as client:
-        while client.poll() is None and not list(tmp_path.iterdir()):
-            time.sleep(0.05)
-        [server] = client.children()
+        eventually(lambda: list(tmp_path.glob("*.part")))
+        server_and_worker = client.children(recursive=True)
         client.send_signal(ending)
         client.wait(30)
 
-    def has_ended():
-        try:
-            return server.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    assert any(has_ended() or time.sleep(0.05) for _ in range(600))
+    assert len(server_and_worker) == 2
+    assert eventually(lambda: all(map(has_ended, server_and_worker)))
     assert not (tmp_path / "out.cupt").exists()
     assert ending == signal.SIGKILL or not list(tmp_path.iterdir())
 

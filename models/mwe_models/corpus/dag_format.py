@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mwe_models.corpus import spans
-from mwe_models.corpus.batch import NO_LIMITS, Column, Limits, offsets_of, run_places
+from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, Lattice, firsts_of_runs, starts_of_runs
+from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.reader import check_line_ends
 from mwe_models.corpus.tagset import UNKNOWN, Tagset
 from mwe_models.errors import InputError, LimitError, quote

@@ -12,7 +12,7 @@ from mwe_models.errors import InputError, LimitError, quote
 
 # In an expression that a lexicon can have.
 MOST_WORDS = 10
-_MOST_CATEGORIES = 100
+_MOST_CATEGORIES, _MOST_EXPRESSIONS = 100, 200_000
 _USUAL_CATEGORY = re.compile("[A-Z]{2}")
 _EXPECTED = "expected lemmas, a tab and a category, as in 'take walk<TAB>LVC.full'"
 
@@ -34,6 +34,8 @@ def expression_of(lemmas: str, category: str, line: int | None = None) -> Expres
 
 def lexicon_of(expressions: Iterable[Expression]) -> tuple[Expression, ...]:
     lexicon = tuple(dict.fromkeys(expressions))
+    if len(lexicon) > _MOST_EXPRESSIONS:
+        raise LimitError(f"the lexicon has {len(lexicon):,} expressions; the limit is {_MOST_EXPRESSIONS:,}")
     if (count := len({each.category for each in lexicon})) > _MOST_CATEGORIES:
         raise LimitError(f"the lexicon has {count:,} categories; the limit is {_MOST_CATEGORIES}")
     return lexicon

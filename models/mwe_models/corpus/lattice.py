@@ -34,6 +34,25 @@ class Lattice:
     commonness: Column
     qualifiers: Column
 
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        first_nodes = offsets_of([part.node_count for part in parts])[:-1]
+        shifts = first_nodes.repeat([part.edge_count for part in parts])
+        return cls(
+            offsets_of(np.concatenate([np.diff(part.starts) for part in parts])),
+            np.concatenate([part.tails for part in parts]) + shifts,
+            np.concatenate([part.heads for part in parts]) + shifts,
+            Column.concatenate([part.form for part in parts]),
+            np.concatenate([part.spacing for part in parts]),
+            offsets_of(np.concatenate([np.diff(part.row_starts) for part in parts])),
+            Column.concatenate([part.lemma for part in parts]),
+            Column.concatenate([part.tag for part in parts]),
+            Column.concatenate([part.commonness for part in parts]),
+            Column.concatenate([part.qualifiers for part in parts]),
+        )
+
     @property
     def edge_count(self) -> int:
         return len(self.tails)
@@ -117,6 +136,20 @@ class Tagging:
             np.concatenate([part.probabilities for part in parts]),
             np.concatenate([part.path + offset for part, offset in zip(parts, offsets, strict=False)]),
             np.concatenate([part.ends_sentence for part in parts]),
+        )
+
+    def of_edges(self, start: int, stop: int) -> Self:
+        """The part for some whole graphs."""
+        starts = self.reading_starts[start : stop + 1]
+        readings = np.arange(starts[0], starts[-1])
+        steps = slice(*np.searchsorted(self.path, starts[[0, -1]]))
+        return type(self)(
+            starts - starts[0],
+            self.tag.select(readings),
+            self.lemma.select(readings),
+            self.probabilities[readings],
+            self.path[steps] - starts[0],
+            self.ends_sentence[steps],
         )
 
     @cached_property

@@ -1,5 +1,6 @@
 """Bytes to tables: the one reader of CoNLL-U, cupt and parsemetsv."""
 
+import codecs
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -10,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mwe_models.corpus import spans
-from mwe_models.corpus.batch import NO_LIMITS, Column, Limits, offsets_of
+from mwe_models.corpus.batch import Column, offsets_of
+from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.spans import BLANK, COMMENT, TOKEN
 from mwe_models.corpus.table import CONLLU_COLUMNS, NUMBER, Format, Table
 from mwe_models.errors import InputError, LimitError, quote
@@ -20,12 +22,16 @@ _HEADER = re.compile(rb"#[ \t]*global\.columns[ \t]*=(.*)")
 _BOM = "\ufeff".encode()
 _ID = re.compile(rf"({NUMBER.pattern})(?:([-.])({NUMBER.pattern}))?")
 _ROW_AFTER_CR = re.compile(rb"\r[0-9]+\t")
+# Python's own codecs, which take quadratic time or repeat the text in warnings.
+_NO_CHARACTER_SETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")
 
 _UNREADABLE, _WORD, _RANGE, _EMPTY_NODE = range(4)
 
 
 def to_utf8(data: bytes, encoding: str = "utf-8") -> bytes:
     try:
+        if codecs.lookup(encoding).name in _NO_CHARACTER_SETS:
+            raise LookupError
         return data.decode(encoding).encode()
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mwe_models.corpus.batch import Limits
+from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.reader import read_tables
 from mwe_models.corpus.spacing import GUESSED, NO_SPACE
 from mwe_models.corpus.table import Format, Table

@@ -1,5 +1,6 @@
 """Tables and their MWEs to bytes. What we do not own is copied from the input, in place."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from mwe_models.corpus.table import CONLLU_COLUMNS, MWE_COLUMN, Format, Table
 from mwe_models.jit import Ints
 
 _CONFIDENCE = b"# mwe_confidence ="
+# On a bad sentence that was passed through, where the format has no other mark for that.
+UNANNOTATED = "# unannotated ="
+_UNANNOTATED_LINE = re.compile(rf"^{UNANNOTATED}.*\n".encode(), re.MULTILINE)
 
 
 class Tagged(NamedTuple):
@@ -30,7 +34,12 @@ def write_tables(tagged: Iterable[Tagged], file_format: Format) -> bytes:
             declared = _cupt_columns(table)
             pieces.append(f"# global.columns = {' '.join(declared)}\n".encode())
         pieces.append(_with_confidences(writer(table, mwes), table, mwes, set(scored)))
-    return b"".join(pieces)
+    return without_unannotated(b"".join(pieces))
+
+
+def without_unannotated(written: bytes) -> bytes:
+    """A sentence that has been put right, and tagged, loses that mark."""
+    return _UNANNOTATED_LINE.sub(b"", written) if UNANNOTATED.encode() in written else written
 
 
 def _with_confidences(written: bytes, table: Table, mwes: Sequence[Mwe], scored: set[Mwe]) -> bytes:

@@ -1,8 +1,7 @@
 """The `mumuls` kind of model, as it is stored and served."""
 
-import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Self, TypeVar
 
@@ -57,8 +56,6 @@ class Design(BaseModel):
 class MumulsTagger:
     design: Design
     network: Network
-    # torch spreads one batch over all cores, and a GPU has memory for one.
-    _running: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
         self.network.eval()
@@ -137,7 +134,7 @@ class MumulsTagger:
                 Labellings(design.scheme, scores / design.temperature, is_word, transitions), some
             )
 
-        with self._running, torch.inference_mode():
+        with torch.inference_mode():
             # Each call starts afresh, so that a passing shortage slows no other.
             return Budget(BATCH_TOKENS[self.device] // (_PRETRAINED_COST if design.pretrained else 1)).run(
                 lambda limit: [run_batch(some, limit) for some in by_length(sentences, tokens.lengths, limit)]

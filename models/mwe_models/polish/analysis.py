@@ -7,8 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from mwe_models.corpus.batch import NO_LIMITS, Column, Limits, offsets_of, run_places
+from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.corpus.lattice import GLUED, SPACED, SPACING_UNKNOWN, Lattice, firsts_of_runs, starts_of_runs
+from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.spacing import glued_words
 from mwe_models.corpus.table import Table
 from mwe_models.errors import LimitError

@@ -3,23 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from enum import StrEnum
 
 import numpy as np
 
 from mwe_models.corpus.lattice import Lattice
 from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Floats, Ints, kernel
-
-# For each ambiguous form, how often it was the right segment, and how often not.
-Frequencies = dict[str, tuple[int, int]]
-
-
-class Strategy(StrEnum):
-    CRF = "crf"
-    SHORTEST = "shortest"
-    LONGEST = "longest"
-    FREQUENCY = "frequency"
+from mwe_models.polish.options import Frequencies, Strategy
 
 
 def count_frequencies(lattices: Iterable[tuple[Lattice, Bools]]) -> Frequencies:

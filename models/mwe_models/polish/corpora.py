@@ -14,8 +14,9 @@ from mwe_models.errors import InputError
 from mwe_models.polish.analysis import analyse_table
 from mwe_models.polish.gold import Gold, gold_of_conllu, gold_of_dag, learn_supplement
 from mwe_models.polish.morfeusz import Analyser, Supplement
+from mwe_models.polish.options import Options, Probabilities
 from mwe_models.polish.parts import clean_lemma
-from mwe_models.polish.tagger import DagCrfTagger, Options, Probabilities
+from mwe_models.polish.tagger import DagCrfTagger
 from mwe_models.scoring import segments
 from mwe_models.scoring.parseme import Score
 

@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
@@ -63,7 +62,6 @@ class Analyser:
             ) from None
         # The wrapper is over ten times slower than the calls beneath it.
         self._native = wrapper._morfeusz_obj
-        self._lock = threading.Lock()
         self._tagset, self._supplement, self._genders = tagset, supplement, morfeusz2.GENDERS
         self._details: dict[tuple[int, int, int], list[tuple[str, str, str]]] = {}
         self._expand = cache(self._expand_tag)
@@ -112,17 +110,16 @@ class Analyser:
     def _analyse_piece(self, piece: str, offset: int) -> Graph:
         graph: Graph = {}
         places = {0: offset}
-        with self._lock:
-            for found in self._native.analyse(piece):
-                start = places[found.startNode]
-                end = places[found.endNode] = start + len(found._orth)
-                ids, lemma = (found.tagId, found.nameId, found.labelsId), found._lemma
-                if ids not in self._details:
-                    notes = ",".join(found.getName(self._native)), ",".join(found.getLabels(self._native))
-                    self._details[ids] = [(tag, *notes) for tag in self._expand(found.getTag(self._native))]
-                graph.setdefault((start, end), []).extend(
-                    [Row(lemma, *details) for details in self._details[ids]]
-                )
+        for found in self._native.analyse(piece):
+            start = places[found.startNode]
+            end = places[found.endNode] = start + len(found._orth)
+            ids, lemma = (found.tagId, found.nameId, found.labelsId), found._lemma
+            if ids not in self._details:
+                notes = ",".join(found.getName(self._native)), ",".join(found.getLabels(self._native))
+                self._details[ids] = [(tag, *notes) for tag in self._expand(found.getTag(self._native))]
+            graph.setdefault((start, end), []).extend(
+                [Row(lemma, *details) for details in self._details[ids]]
+            )
         if piece and max(places.values()) != offset + len(piece):
             return {(offset, offset + len(piece)): unknown_rows(piece)}
         for (start, end), rows in graph.items():

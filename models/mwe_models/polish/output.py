@@ -11,7 +11,7 @@ from mwe_models.corpus.lattice import GLUED, Lattice, Tagging
 from mwe_models.corpus.spacing import GUESSED
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.text import TextSentence, TextWord
-from mwe_models.corpus.writers import conllu_columns, replace_rows
+from mwe_models.corpus.writers import conllu_columns, replace_rows, without_unannotated
 from mwe_models.jit import Ints
 from mwe_models.polish.ud import universal_tags
 
@@ -85,4 +85,4 @@ def rewrite_table(table: Table, lattice: Lattice, tagging: Tagging) -> bytes:
         if word.guessed or GUESSED in misc:
             items = [item for item in misc.split("|") if item not in (*NO_VALUE, GUESSED)]
             columns[-1][row] = "|".join([GUESSED] * word.guessed + items) or "_"
-    return replace_rows(table, columns)
+    return without_unannotated(replace_rows(table, columns))

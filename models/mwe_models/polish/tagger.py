@@ -7,8 +7,7 @@
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
@@ -23,10 +22,10 @@ from mwe_models.crf.hashed import Choices
 from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Floats, Ints, Keys
 from mwe_models.polish import baselines, templates
-from mwe_models.polish.baselines import Frequencies, Strategy
 from mwe_models.polish.context import Context
 from mwe_models.polish.lemmas import Rules, guess_lemma
 from mwe_models.polish.morfeusz import Analyser, Supplement
+from mwe_models.polish.options import Frequencies, Options, Probabilities, Strategy
 from mwe_models.polish.parts import PARTS, TAG, TagParts, clean_lemma
 from mwe_models.polish.sentence_ends import settle_ends
 from mwe_models.polish.windows import cut_windows
@@ -60,26 +59,6 @@ class Lexicon(BaseModel):
     supplement: Supplement = {}
     lemma_rules: Rules = {}
     frequencies: Frequencies = {}
-
-
-class Probabilities(StrEnum):
-    NONE = "none"
-    MARGINALS = "marginals"
-    MAX_PROBS = "maxprobs"
-    GUESSED = "guessedmarginals"
-
-
-@dataclass(frozen=True)
-class Options:
-    probabilities: Probabilities = Probabilities.MARGINALS
-    strategy: Strategy = Strategy.CRF
-    # These two default to the model's.
-    guesses: int | None = None
-    frequencies: Frequencies | None = None
-    smoothing: float = 1.0
-    never_guess: Collection[str] = ()
-    # Otherwise each graph is one sentence.
-    split_sentences: bool = True
 
 
 class Readings(NamedTuple):

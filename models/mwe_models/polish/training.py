@@ -20,6 +20,7 @@ from mwe_models.polish.baselines import count_frequencies
 from mwe_models.polish.gold import Gold
 from mwe_models.polish.lemmas import learn_rules
 from mwe_models.polish.morfeusz import Supplement
+from mwe_models.polish.options import Options
 from mwe_models.polish.parts import clean_lemma
 from mwe_models.polish.tagger import (
     CRF,
@@ -29,7 +30,6 @@ from mwe_models.polish.tagger import (
     DagCrfTagger,
     Design,
     Lexicon,
-    Options,
     Prepared,
     Readings,
 )

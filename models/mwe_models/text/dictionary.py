@@ -1,7 +1,6 @@
 """simplemma's dictionaries: which one serves a language or a text, and a word's lemma in it."""
 
 import re
-import threading
 from collections import Counter
 from functools import cache
 
@@ -19,8 +18,6 @@ _LONGEST_LOOKED_UP = 60
 # Shorter words recur by chance in other languages.
 _SHORTEST_SAMPLED, _SAMPLED_WORDS = 4, 300
 _LEAST_KNOWN_SHARE = 0.7
-# Two requests must not both spend seconds on loading a dictionary.
-_LOOKING_UP = threading.Lock()
 
 
 def dictionary_for(language: str | None) -> str | None:
@@ -52,11 +49,10 @@ def lemmatise(forms: Column, dictionary: str) -> Column:
     """A word that the dictionary cannot account for is its own lemma."""
     lemmatizer = _lemmatizer()
     words = [composed(form).strip() for form in forms.values]
-    with _LOOKING_UP:
-        lemmas = [
-            lemmatizer.lemmatize(word, dictionary) if _worth_looking_up(word) else form
-            for word, form in zip(words, forms.values, strict=True)
-        ]
+    lemmas = [
+        lemmatizer.lemmatize(word, dictionary) if _worth_looking_up(word) else form
+        for word, form in zip(words, forms.values, strict=True)
+    ]
     return Column(forms.ids, lemmas)
 
 

@@ -12,7 +12,7 @@ def main() -> None:
     from mwe_client import ClientError
     from mwe_models.errors import TaggerError
     from mwe_server.concraft.commands import COMMANDS
-    from mwe_server.serve import StartError
+    from mwe_server.errors import StartError
 
     try:
         COMMANDS[arguments.command](arguments)

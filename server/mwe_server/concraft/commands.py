@@ -4,18 +4,18 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from fastapi import FastAPI
 
 from mwe_client import Client, ClientError
 from mwe_client._chunks import Piece, name_of, read_blocks
-from mwe_client._files import refuse_to_overwrite, writing
+from mwe_client._drafts import writing
+from mwe_client._files import refuse_to_overwrite
 from mwe_models import kinds
 from mwe_models.cli import app as mwe_models
 from mwe_models.corpus.dag_format import DagFile, read_dag
@@ -23,19 +23,17 @@ from mwe_models.corpus.files import Texts, errors_in
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.errors import InputError, ModelError, TaggerError
 from mwe_models.jit import announce_compiling
-from mwe_models.polish.baselines import Strategy, count_frequencies, parse_frequencies
+from mwe_models.polish.baselines import count_frequencies, parse_frequencies
 from mwe_models.polish.corpora import MorphFormat, read_source, read_tagset
-from mwe_models.polish.tagger import Options, Probabilities
+from mwe_models.polish.options import Options, Probabilities, Strategy
 from mwe_models.scoring.concraft import Comparison
 from mwe_models.scoring.segments import pair_up
 from mwe_models.store import BUNDLED, MANIFEST, ModelFolder
-from mwe_server.body_limit import BodyLimit
 from mwe_server.concraft.arguments import IGNORED_IN_TRAINING
-from mwe_server.concraft.protocol import Parser, parse_router
-from mwe_server.errors import handle_errors
-from mwe_server.serve import listen, run
-from mwe_server.service import WARM_UP_GRAPH
+from mwe_server.concraft.parser import Parser
+from mwe_server.serve import listen
 from mwe_server.settings import Settings
+from mwe_server.work.service import WARM_UP_GRAPH
 
 _PARAGRAPHS_AT_ONCE = 300
 
@@ -101,7 +99,6 @@ def tag(arguments: Namespace) -> None:
 
 
 def server(arguments: Namespace) -> None:
-    """It prints nothing while it serves: the Python binding never reads its pipes, which would fill."""
     settings = Settings()
     with listen(arguments.host, arguments.port) as listener:
         parser = replace(_parser(arguments), limits=settings.limits)
@@ -110,12 +107,7 @@ def server(arguments: Namespace) -> None:
         except TaggerError as error:
             # The binding waits for ever on a server that has exited, so each reply tells of the fault.
             print(error, file=sys.stderr, flush=True)
-        app = FastAPI(openapi_url=None, redirect_slashes=False)
-        app.include_router(parse_router(parser))
-        app.add_middleware(BodyLimit, max_bytes=settings.max_body_bytes)
-        handle_errors(app)
-        with suppress(KeyboardInterrupt):
-            run(app, listener, log_level="critical")
+        parser.serve(listener, settings)
 
 
 def client(arguments: Namespace) -> None:
@@ -208,7 +200,7 @@ def _parser(arguments: Namespace) -> Parser:
             never_guess = Texts().read(arguments.blackfile).decode("utf-8-sig").split()
     probabilities = Probabilities.NONE if arguments.numericdisamb else Probabilities(arguments.probtype)
     options = Options(probabilities, guesses=arguments.mayguessnum, never_guess=frozenset(never_guess))
-    return Parser(cache(partial(_load, arguments.model)), options=options, numeric=arguments.numericdisamb)
+    return Parser(cache(partial(_load, arguments.model)), options, arguments.numericdisamb)
 
 
 def _load(model: str) -> kinds.MorphTagger:
@@ -221,7 +213,7 @@ def _load(model: str) -> kinds.MorphTagger:
             f"{model} {what}. In its place name the bundled model, pl-morph, or train a model folder:"
             " mwe-concraft train TRAIN.dag -o FOLDER"
         )
-    return kinds.load(ModelFolder.open(path), kinds.MORPH_KINDS)
+    return kinds.load_morph_tagger(ModelFolder.open(path))
 
 
 def _convert(arguments: Namespace, parse: Callable[[Piece], bytes], paragraphs: int) -> None:
@@ -233,5 +225,9 @@ def _convert(arguments: Namespace, parse: Callable[[Piece], bytes], paragraphs: 
     if arguments.outfile:
         refuse_to_overwrite([arguments.outfile], [arguments.infile])
     with writing(arguments.outfile) if arguments.outfile else nullcontext(sys.stdout.buffer) as output:
-        if not sum(output.write(parse(batch)) for batch in batches()):
+        is_empty = True
+        for tagged in map(parse, batches()):
+            output.write(tagged)
+            is_empty &= not tagged
+        if is_empty:
             output.write(b"\n")

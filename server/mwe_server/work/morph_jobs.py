@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
+import msgspec
 import numpy as np
 
-from mwe_models.corpus.batch import Limits, offsets_of
+from mwe_models.corpus.batch import offsets_of
 from mwe_models.corpus.dag_format import DagFile, read_dag
 from mwe_models.corpus.dag_writer import write_dag
 from mwe_models.corpus.lattice import Lattice, Tagging
+from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.spacing import NO_SPACE
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.text import write_sentences
@@ -18,14 +20,14 @@ from mwe_models.jit import Ints
 from mwe_models.kinds import MorphTagger
 from mwe_models.polish import output
 from mwe_models.polish.analysis import analyse_table, analyse_text, analyse_words
-from mwe_models.polish.baselines import Strategy
-from mwe_models.polish.tagger import Options, Probabilities
-from mwe_server import records
+from mwe_models.polish.options import Options, Probabilities, Strategy
 from mwe_server.errors import RequestError
-from mwe_server.records import DIGITS, Record
-from mwe_server.registry import Entry
-from mwe_server.results import Output, Result, Upload, Verb, media_type_of, to_json, to_json_lines
+from mwe_server.jobs import FileJob, Input, Output, Result, Upload, Verb
 from mwe_server.schemas import Sentence
+from mwe_server.work import records
+from mwe_server.work.merging import Steps, TagGraphs
+from mwe_server.work.records import DIGITS, Record
+from mwe_server.work.registry import Model
 
 
 @dataclass(frozen=True)
@@ -80,36 +82,30 @@ class Source:
         return cls(lattice, starts[:-1], {}, False, given=lambda: records.request_records(sentences))
 
 
-def on_json(source: Source, model: Entry, verb: Verb, strategy: Strategy) -> Result:
-    result = Result(model, guessed=0)
-    tagging = _tag(
-        source,
-        model,
-        strategy,
-        Probabilities.NONE if verb == Verb.SEGMENT else Probabilities.MARGINALS,
-        result,
-    )
+def on_json(source: Source, model: Model, verb: Verb, strategy: Strategy) -> Steps[Result]:
+    result = Result([model.name], guessed=0)
+    probabilities = Probabilities.NONE if verb == Verb.SEGMENT else Probabilities.MARGINALS
+    tagging = yield from _tag(source, model, strategy, probabilities, result)
     key = "graphs" if verb == Verb.MARGINALS else "sentences"
-    result.body = to_json({"model": model.name, key: _records(source, tagging, verb, lines=False)})
+    result.body = msgspec.json.encode(
+        {"model": model.name, key: _records(source, tagging, verb, lines=False)}
+    )
     return result
 
 
-def on_file(
-    sources: list[Source], model: Entry, verb: Verb, strategy: Strategy, wanted: Output | None
-) -> Result:
-    wanted = wanted or (Output.DAG if sources[0].dag else Output.CONLLU)
-    if wanted not in (Output.DAG, Output.CONLLU, Output.JSONL):
-        raise RequestError(
-            "invalid_request", f"{model.name} finds no MWEs, and writes only conllu, dag or jsonl"
-        )
-    result, pieces = Result(model, media_type=media_type_of(wanted), guessed=0), []
+def on_file(sources: list[Source], model: Model, job: FileJob) -> Steps[Result]:
+    wanted = output_of(job, model)
+    probabilities = Probabilities.NONE if wanted == Output.CONLLU else Probabilities.MARGINALS
+    result, pieces = Result([model.name], media_type=wanted.media_type, guessed=0), []
     for source in sources:
-        probabilities = Probabilities.NONE if wanted == Output.CONLLU else Probabilities.MARGINALS
-        lattice, tagging = source.lattice, _tag(source, model, strategy, probabilities, result)
+        lattice, tagging = (
+            source.lattice,
+            (yield from _tag(source, model, job.strategy, probabilities, result)),
+        )
         if wanted == Output.DAG:
             pieces.append(write_dag(lattice, tagging, source.dag))
         elif wanted == Output.JSONL:
-            pieces.append(to_json_lines(_records(source, tagging, verb, lines=True)))
+            pieces.append(records.json_lines(_records(source, tagging, job.verb, lines=True)))
         elif source.table:
             pieces.append(output.rewrite_table(source.table, lattice, tagging))
         else:
@@ -120,11 +116,19 @@ def on_file(
     return result
 
 
+def output_of(job: FileJob, model: Model) -> Output:
+    if job.output in (Output.CUPT, Output.PARSEMETSV):
+        raise RequestError(
+            "invalid_request", f"{model.name} finds no MWEs, and writes only conllu, dag or jsonl"
+        )
+    return job.output or (Output.DAG if job.format == Input.DAG else Output.CONLLU)
+
+
 def _tag(
-    source: Source, model: Entry, strategy: Strategy, probabilities: Probabilities, result: Result
-) -> Tagging:
+    source: Source, model: Model, strategy: Strategy, probabilities: Probabilities, result: Result
+) -> Steps[Tagging]:
     options = Options(probabilities, strategy, split_sentences=source.split_sentences)
-    tagging = model.morph_tagger.tag(source.lattice, options)
+    tagging: Tagging = yield TagGraphs(model.name, model.morph_tagger, options), source.lattice
     result.sentences += int(tagging.ends_sentence.sum())
     result.words += len(tagging.path)
     result.guessed = (result.guessed or 0) + int(source.lattice.unknown[tagging.path_edges].sum())

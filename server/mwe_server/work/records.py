@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from mwe_models.corpus.batch import (
@@ -12,12 +13,12 @@ from mwe_models.corpus.batch import (
     NO_VALUE,
     Batch,
     Column,
-    Limits,
     Marginals,
     Mwe,
     link_words,
     offsets_of,
 )
+from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.table import CONLLU_COLUMNS, Table, parse_head
 from mwe_models.errors import LimitError
 from mwe_models.jit import Bools
@@ -126,6 +127,10 @@ def add_marginals(records: list[Record], marginals: Marginals) -> None:
     for word, row in zip(words, marginals.words.round(DIGITS).tolist(), strict=True):
         word["marginals"] = dict(zip(marginals.categories, row, strict=True))
     add_mwes(records, marginals.candidates, "candidates")
+
+
+def json_lines(records: list[Record]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(records)
 
 
 def add_lacks(records: list[Record], lacking: dict[str, Bools]) -> None:

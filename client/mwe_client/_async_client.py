@@ -1,0 +1,103 @@
+"""The verbs of `Client`, for asyncio."""
+
+import asyncio
+import threading
+from concurrent.futures import Future
+from typing import Any, Self, Unpack
+
+import httpx
+
+from mwe_client import _calls
+from mwe_client._calls import SegmentOptions, Sentences, TagOptions
+from mwe_client._endpoint import RETRIES, Call, Endpoint, Parsed
+from mwe_client._plan import (
+    FileRun,
+    MarginalsFileOptions,
+    Output,
+    SegmentFileOptions,
+    Sources,
+    TagFileOptions,
+)
+from mwe_client._results import ModelInfo, Result, Summary
+from mwe_client._stream import stream
+
+
+class AsyncClient:
+    """As `Client`, with each verb awaited. Close it, or use it in an `async with` statement."""
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        token: str | None = None,
+        timeout_seconds: float = 600,
+        retries: int = RETRIES,
+        transport: httpx.AsyncBaseTransport | None = None,
+    ) -> None:
+        self._endpoint = Endpoint(url, token, timeout_seconds, retries)
+        self._http = httpx.AsyncClient(**self._endpoint.options, transport=transport)
+        self.url = self._endpoint.url
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def models(self) -> list[ModelInfo]:
+        return await self._send(_calls.models())
+
+    async def tag(self, sentences: Sentences | None = None, **options: Unpack[TagOptions]) -> Result:
+        return await self._send(_calls.tag("tag", sentences, options))
+
+    async def marginals(self, sentences: Sentences | None = None, **options: Unpack[TagOptions]) -> Result:
+        return await self._send(_calls.tag("marginals", sentences, options))
+
+    async def segment(self, text: str | None = None, **options: Unpack[SegmentOptions]) -> Result:
+        return await self._send(_calls.segment(text, options))
+
+    async def parse(self, dag: str) -> str:
+        return await self._send(_calls.parse(dag))
+
+    async def tag_file(self, source: Sources, output: Output, **options: Unpack[TagFileOptions]) -> Summary:
+        return await self._stream(FileRun("tag", source, output, options))
+
+    async def marginals_file(
+        self, source: Sources, output: Output, **options: Unpack[MarginalsFileOptions]
+    ) -> Summary:
+        return await self._stream(FileRun("marginals", source, output, options))
+
+    async def segment_file(
+        self, source: Sources, output: Output, **options: Unpack[SegmentFileOptions]
+    ) -> Summary:
+        return await self._stream(FileRun("segment", source, output, options))
+
+    async def _send(self, call: Call[Parsed]) -> Parsed:
+        async for attempt in self._endpoint.attempts():
+            with self._endpoint.reaching(attempt):
+                reply = await self._http.request(call.method, call.route, **call.request)
+                parsed = self._endpoint.read(call, reply)
+        return parsed
+
+    async def _stream(self, run: FileRun) -> Summary:
+        """The files are read and written in a thread, which has the loop send each chunk."""
+        loop, cancelled = asyncio.get_running_loop(), threading.Event()
+        in_flight: set[Future[Any]] = set()
+
+        def submit(call: Call[Parsed]) -> Future[Parsed]:
+            future = asyncio.run_coroutine_threadsafe(self._send(call), loop)
+            in_flight.add(future)
+            future.add_done_callback(in_flight.discard)
+            if cancelled.is_set():
+                future.cancel()
+            return future
+
+        try:
+            return await asyncio.to_thread(stream, run, submit)
+        finally:
+            cancelled.set()
+            for future in list(in_flight):
+                future.cancel()

@@ -1,0 +1,35 @@
+"""How much a sentence or a graph may hold."""
+
+import sys
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_sentence_words: int = sys.maxsize
+    max_word_characters: int = sys.maxsize
+    max_graph_edges: int = sys.maxsize
+    max_node_edges: int = sys.maxsize
+    max_edge_readings: int = sys.maxsize
+
+    def too_many_words(self, words: int) -> str:
+        return (
+            f"the sentence has {words:,} words; the limit max_sentence_words is {self.max_sentence_words:,}"
+        )
+
+    def too_many_characters(self, length: int) -> str:
+        limit = self.max_word_characters
+        return f"the word has {length:,} characters; the limit max_word_characters is {limit:,}"
+
+    def too_many_edges(self, edges: int) -> str:
+        return f"the graph has {edges:,} edges; the limit max_graph_edges is {self.max_graph_edges:,}"
+
+    def too_many_at_node(self, edges: int) -> str:
+        return f"{edges:,} edges meet at a node; the limit max_node_edges is {self.max_node_edges:,}"
+
+    def too_many_readings(self, rows: int) -> str:
+        return f"the edge has {rows:,} readings; the limit max_edge_readings is {self.max_edge_readings:,}"
+
+
+# Limits protect a server from its callers. A user's own files on their own machine need none.
+NO_LIMITS = Limits()

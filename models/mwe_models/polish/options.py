@@ -1,0 +1,35 @@
+"""What a user may ask of the Polish tagger."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+# For each ambiguous form, how often it was the right segment, and how often not.
+Frequencies = dict[str, tuple[int, int]]
+
+
+class Strategy(StrEnum):
+    CRF = "crf"
+    SHORTEST = "shortest"
+    LONGEST = "longest"
+    FREQUENCY = "frequency"
+
+
+class Probabilities(StrEnum):
+    NONE = "none"
+    MARGINALS = "marginals"
+    MAX_PROBS = "maxprobs"
+    GUESSED = "guessedmarginals"
+
+
+@dataclass(frozen=True)
+class Options:
+    probabilities: Probabilities = Probabilities.MARGINALS
+    strategy: Strategy = Strategy.CRF
+    # These two default to the model's.
+    guesses: int | None = None
+    frequencies: Frequencies | None = None
+    smoothing: float = 1.0
+    never_guess: Collection[str] = ()
+    # Otherwise each graph is one sentence.
+    split_sentences: bool = True

@@ -1,0 +1,112 @@
+"""Taking each job to its model's queue, and waiting for its result."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, Self
+
+import msgspec
+
+from mwe_server import metrics
+from mwe_server.catalogue import Catalogue, Entry, discover
+from mwe_server.errors import RequestError
+from mwe_server.jobs import FileJob, Input, Job, Result, Setup, Verb
+from mwe_server.pool import Pool
+from mwe_server.queues import Ticket
+from mwe_server.settings import Settings
+from mwe_server.worker import Worker
+
+# The queue of the requests whose model the worker is to choose.
+_UNNAMED = ""
+_BYTES_A_WORD = 6
+
+
+class _Envelope(msgspec.Struct):
+    """All that is read of a JSON body before it is queued."""
+
+    model: str | None = None
+    text: str | None = None
+    dag: str | None = None
+
+
+class Dispatcher:
+    """Neural models share one worker: torch spreads a batch over all cores, and a GPU has memory for one."""
+
+    def __init__(self, settings: Settings, catalogue: Catalogue[Entry], preload: list[str]) -> None:
+        self.settings, self.catalogue, self.is_ready = settings, catalogue, False
+        neural = [name for name in preload if catalogue.named(name).kind.is_neural]
+        others = [name for name in preload if name not in neural]
+        self._needs_torch = bool(neural) or settings.device == "cuda"
+        self.common = Pool(
+            settings.workers or _cores(), Setup(settings, catalogue, others, False), one_thread_each=True
+        )
+        self._neural = Pool(1, Setup(settings, catalogue, neural, True), one_thread_each=False)
+        metrics.WORKERS.set_function(lambda: len(self.common.workers) + len(self._neural.workers))
+        for name in (_UNNAMED, *catalogue.entries):
+            metrics.QUEUED.labels(name).set_function(partial(self._pool_of(name).queues.length, name))
+
+    @classmethod
+    def checked(cls, settings: Settings) -> Self:
+        """With every model's files checked."""
+        catalogue = discover(settings.models, settings.model_folder)
+        catalogue.named(settings.morph_model)
+        for entry in catalogue.entries.values():
+            entry.folder.verify()
+        preload = [name for name, entry in catalogue.entries.items() if not entry.kind.is_neural]
+        if settings.preload is not None:
+            preload = [name.strip() for name in settings.preload.split(",") if name.strip()]
+        return cls(settings, catalogue, preload)
+
+    async def start(self, workers: int, launched: Worker | None = None) -> None:
+        await self.common.start(workers, launched)
+        await self._neural.start(self._needs_torch)
+        self.is_ready = True
+
+    async def stop(self) -> None:
+        await asyncio.gather(self.common.stop(), self._neural.stop())
+
+    def device_of(self, entry: Entry) -> str:
+        """A neural model that is not loaded yet has only the setting."""
+        return self._neural.devices.get(entry.name, self.settings.device) if entry.kind.is_neural else "cpu"
+
+    async def run(self, job: Job, departure: Callable[[], Awaitable[object]]) -> Result:
+        """If `departure` ends first, the caller has left, and a job that still waits is dropped."""
+        model, tokens = self._place_of(job)
+        pool, ticket = self._pool_of(model), Ticket(job, model, tokens, asyncio.Future())
+        pool.submit(ticket)
+        watch: asyncio.Future[Any] = asyncio.ensure_future(departure())
+        try:
+            await asyncio.wait([ticket.outcome, watch], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            watch.cancel()
+            pool.queues.discard(ticket)
+        if not ticket.outcome.done():
+            raise RequestError("caller_left", "the caller left before the reply")
+        if isinstance(outcome := ticket.outcome.result(), RequestError):
+            raise outcome
+        return outcome
+
+    def _pool_of(self, model: str) -> Pool:
+        return self._neural if model and self.catalogue.named(model).kind.is_neural else self.common
+
+    def _place_of(self, job: Job) -> tuple[str, int]:
+        """The job's queue, and about how many tokens it has."""
+        if isinstance(job, FileJob):
+            model, is_dag, data = job.model, job.format == Input.DAG, job.file.data
+            tokens = len(data) // _BYTES_A_WORD if job.format == Input.TEXT else data.count(b"\n")
+        else:
+            try:
+                model, text, dag = msgspec.structs.astuple(msgspec.json.decode(job.body, type=_Envelope))
+            except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+                model = text = dag = None  # The worker will say what is wrong.
+            is_dag = dag is not None
+            tokens = job.body.count(b'"form"') + len(text or "") // _BYTES_A_WORD + (dag or "").count("\n")
+        default = self.settings.morph_model if is_dag or job.verb == Verb.SEGMENT else _UNNAMED
+        return model or default, max(tokens, 1)
+
+
+def _cores() -> int:
+    # os.cpu_count knows nothing of affinity, or of a container's quota.
+    from loky import cpu_count
+
+    return cpu_count()

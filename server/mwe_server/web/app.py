@@ -1,0 +1,84 @@
+"""The application, put together."""
+
+import secrets
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, Response
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from pydantic.json_schema import models_json_schema
+
+from mwe_server import schemas
+from mwe_server.concraft.protocol import parse_router
+from mwe_server.dispatch import Dispatcher
+from mwe_server.errors import RequestError
+from mwe_server.web import routes
+from mwe_server.web.bodies import BodyLimits
+from mwe_server.web.observer import Observer
+from mwe_server.web.replies import handle_errors
+
+_PAGE = Path(__file__).with_name("page")
+_PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
+
+_pages = APIRouter(include_in_schema=False)
+
+
+@_pages.get("/")
+async def _page() -> Response:
+    return FileResponse(_PAGE / "index.html", headers=_PAGE_HEADERS)
+
+
+def create_app(dispatcher: Dispatcher) -> FastAPI:
+    settings = dispatcher.settings
+    app = FastAPIOffline(
+        title="mwe-tagger", version=version("mwe-tagger"), redoc_url=None, redirect_slashes=False
+    )
+    app.state.dispatcher = dispatcher
+    guards = [_bearer_of(settings.token)] if settings.token else []
+    app.include_router(routes.api, dependencies=guards)
+    app.include_router(parse_router(routes.tag_dag), dependencies=guards)
+    app.include_router(routes.probes)
+    app.include_router(_pages)
+    app.mount("/page", StaticFiles(directory=_PAGE))
+    app.add_middleware(BodyLimits, settings=settings)
+    app.add_middleware(Observer, version=app.version)
+    handle_errors(app)
+    _describe_requests(app)
+    return app
+
+
+def _bearer_of(token: str) -> Any:
+    async def check(
+        given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+    ) -> None:
+        if not (
+            given and secrets.compare_digest(given.credentials.encode("latin-1"), token.strip().encode())
+        ):
+            raise RequestError(
+                "unauthorized",
+                f"the token is {'wrong' if given else 'missing'}. Send `Authorization: Bearer TOKEN`;"
+                " mwe-client takes it from MWE_TOKEN",
+            )
+
+    return Depends(check)
+
+
+def _describe_requests(app: FastAPI) -> None:
+    """FastAPI describes only the bodies that it validates, and workers validate ours."""
+    describe = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        _, described = models_json_schema(
+            [(request, "validation") for request in schemas.REQUESTS.values()],
+            ref_template="#/components/schemas/{model}",
+        )
+        description = describe()
+        description["components"]["schemas"] |= described["$defs"]
+        return description
+
+    app.openapi = cache(openapi)  # type: ignore[method-assign]

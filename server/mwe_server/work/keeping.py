@@ -1,0 +1,123 @@
+"""Passing a file's bad sentences through, unannotated, and tagging the rest.
+
+A part that fails is halved, as the client cuts chunks, until the fault is in one sentence or paragraph.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+import msgspec
+
+from mwe_client._chunks import Chunk, Joiner, Piece, halves
+from mwe_models.corpus.codes import CATEGORY
+from mwe_models.corpus.reader import last_header
+from mwe_models.corpus.table import MWE_COLUMN, Format
+from mwe_models.corpus.writers import UNANNOTATED
+from mwe_models.errors import InputError, LimitError
+from mwe_server.errors import RequestError
+from mwe_server.jobs import FileJob, Input, Output, Result, Upload
+from mwe_server.work.merging import Steps
+
+_MOST_KEPT = 10_000
+_LAST_CODE = re.compile(rf"\t(?:\*|[0-9]+(?::{CATEGORY.pattern})?(?:;\S+)?)$")
+
+
+def keep_bad_sentences(
+    job: FileJob, tag: Callable[[FileJob], Steps[Result]], *, finds_mwes: bool
+) -> Steps[Result]:
+    """The job names its output, and its model if it has any good words."""
+    assert job.output
+    total = Result(
+        [job.model] if job.model else [],
+        media_type=job.output.media_type,
+        mwes=0 if finds_mwes else None,
+        guessed=None if finds_mwes else 0,
+    )
+    pieces: list[bytes] = []
+    pending = [Chunk(Piece(*job.file), job.companion and Piece(*job.companion))]
+    while pending:
+        text, companion = chunk = pending.pop()
+        try:
+            result = yield from tag(
+                replace(job, file=Upload(*text), companion=companion and Upload(*companion))
+            )
+            _add(total, result)
+            pieces.append(result.body)
+        except InputError as error:
+            if parts := halves(chunk, job.format, by_line=job.by_line):
+                pending += reversed(parts)
+                continue
+            error.line = error.line or text.first_line
+            if len(total.kept) == _MOST_KEPT:
+                message = f"over the limit of {_MOST_KEPT:,} bad sentences in one request"
+                raise LimitError(
+                    f"{message}. This one: {error.message}", line=error.line, file=error.file
+                ) from None
+            total.kept.append(RequestError.of(error))
+            pieces.append(_unannotated(text.data, job, total.kept[-1]).encode())
+    total.body = b"".join(map(Joiner().join, pieces))
+    return total
+
+
+def _add(total: Result, later: Result) -> None:
+    total.models = later.models or total.models
+    for name in ("sentences", "words", "mwes", "guessed"):
+        if getattr(total, name) is not None:
+            setattr(total, name, getattr(total, name) + getattr(later, name))
+    for column, lack in later.lacking.items():
+        total.lacking.setdefault(column, lack | {"sentences": 0})["sentences"] += lack["sentences"]
+
+
+def _unannotated(data: bytes, job: FileJob, fault: RequestError) -> str:
+    is_table = job.format not in (Input.TEXT, Input.DAG)
+    header = last_header(data).decode() if is_table else ""
+    lines = [line.rstrip("\r").lstrip("\ufeff") for line in data.decode().split("\n")]
+    lines = [
+        line
+        for line in lines
+        if line.strip(" \t")
+        and not (is_table and (last_header(line.encode()) or line.startswith(UNANNOTATED)))
+    ]
+    if job.output == Output.JSONL:
+        record = {"line": fault.line, "error": fault.message, "input": "\n".join(lines)}
+        return msgspec.json.encode(record).decode() + "\n"
+    if job.output == Output.DAG:
+        # The format has no comments. A graph with no chosen reading is unannotated.
+        words = " ".join(" ".join(lines).split())
+        lines = lines if job.format == Input.DAG else [f"0\t1\t{words}\t{words}\tign\t\t\t0.0000\t\t\t\t"]
+    elif job.output == Output.CUPT and is_table:
+        lines = _as_cupt(lines, tuple(header.partition("=")[2].split()) or Format(job.format).columns, job)
+    else:
+        lines = [
+            f"{UNANNOTATED} {fault.message}",
+            *(lines if is_table else (f"# text = {each}" for each in lines)),
+        ]
+        lines[:0] = [_header(Format.CUPT.columns)] * (job.output == Output.CUPT)
+    return "\n".join(lines) + "\n\n"
+
+
+def _as_cupt(lines: list[str], columns: tuple[str, ...], job: FileJob) -> list[str]:
+    """Each row gets `_`, "not annotated", however many cells it has."""
+
+    def marked(row: str) -> str:
+        cells = row.split("\t")
+        if MWE_COLUMN not in columns:
+            return f"{row}\t_"
+        if job.keep_mwes:
+            return row
+        if len(cells) != len(columns):
+            return _LAST_CODE.sub("", row) + "\t_"
+        cells[columns.index(MWE_COLUMN)] = "_"
+        return "\t".join(cells)
+
+    names = (
+        Format.CUPT.columns
+        if job.format == Input.PARSEMETSV
+        else tuple(dict.fromkeys([*columns, MWE_COLUMN]))
+    )
+    return [_header(names), *(line if line.startswith("#") else marked(line) for line in lines)]
+
+
+def _header(columns: tuple[str, ...]) -> str:
+    return f"# global.columns = {' '.join(columns)}"

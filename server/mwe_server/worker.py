@@ -1,0 +1,60 @@
+"""A worker process, as the web process holds it. Messages are pickles, each after its length."""
+
+import asyncio
+import os
+import pickle
+import struct
+import sys
+from contextlib import suppress
+from typing import Any, Self
+
+LENGTH = struct.Struct("Q")
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_BUFFER_BYTES = 2**22
+
+
+class WorkerLostError(Exception):
+    pass
+
+
+def framed(message: object) -> tuple[bytes, bytes]:
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)), data
+
+
+class Worker:
+    """It ends when its standard input closes, so never outlives the web process."""
+
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        self._process = process
+
+    @classmethod
+    async def launch(cls, *, one_thread: bool = True) -> Self:
+        process = await asyncio.create_subprocess_exec(
+            # -P keeps Python files in the working folder from standing in for our modules.
+            *(sys.executable, "-P", "-m", "mwe_server.work"),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            limit=_BUFFER_BYTES,
+            env={**os.environ, **(_ONE_THREAD if one_thread else {})},
+            # A terminal's Ctrl-C is the web process's to handle.
+            start_new_session=True,
+        )
+        return cls(process)
+
+    async def ask(self, message: object) -> Any:
+        requests, answers = self._process.stdin, self._process.stdout
+        assert requests is not None
+        assert answers is not None
+        try:
+            if not requests.is_closing():
+                requests.writelines(framed(message))
+            [length] = LENGTH.unpack(await answers.readexactly(LENGTH.size))
+            return pickle.loads(await answers.readexactly(length))
+        except (asyncio.IncompleteReadError, ConnectionError):
+            raise WorkerLostError(f"a worker ended with status {await self._process.wait()}") from None
+
+    async def stop(self) -> None:
+        with suppress(ProcessLookupError):
+            self._process.kill()
+        await self._process.wait()
