@@ -46,11 +46,11 @@ def tag(page, text, model=""):
 
 
 def test_mwes_are_marked_with_their_gaps_and_confidence(page):
-    tag(page, "She picked the parcel up.")
+    tag(page, "He took a long look at the map.")
 
-    expect(page.locator("mark")).to_have_text(["picked", "up"])
-    expect(page.locator(".word:has(.gap)")).to_have_text(["the", "parcel"])
-    expect(page.locator(".mwe")).to_contain_text(["VPC.full picked … up"])
+    expect(page.locator("mark")).to_have_text(["took", "look"])
+    expect(page.locator(".word:has(.gap)")).to_have_text(["a", "long"])
+    expect(page.locator(".mwe")).to_contain_text(["LVC.full took … look"])
     expect(page.locator(".mwe small")).to_contain_text(["%"])
 
 

@@ -1,0 +1,109 @@
+"""Servers, commands and long inputs for the benchmarks of speed and load."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from xopen import xopen
+
+import crfsuite_peer
+
+BIN = Path(sys.executable).parent
+Sentences = list[tuple[list[str], crfsuite_peer.Rows]]
+
+
+class Server(NamedTuple):
+    url: str
+    process: psutil.Popen
+
+    def megabytes(self) -> float:
+        """Of the web process and its workers together."""
+        return sum(each.memory_info().rss for each in [self.process, *self.process.children()]) / 1e6
+
+
+class Cost(NamedTuple):
+    seconds: float
+    # The most that the command's own process held, and the most that `beside` did.
+    megabytes: float
+    server_megabytes: float
+
+
+@contextlib.contextmanager
+def server(*options: object, cores: list[int] | None = None) -> Iterator[Server]:
+    command = [BIN / "mwe-server", "--port", "0", *map(str, options)]
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        psutil.Popen(command, stderr=log, preexec_fn=_confined_to(cores)) as process,
+    ):
+        try:
+            while "Serving" not in (text := Path(log.name).read_text()):
+                if process.poll() is not None:
+                    sys.exit(text)
+                time.sleep(0.1)
+            yield Server(text.split()[-1], process)
+        finally:
+            process.terminate()
+
+
+def measure(
+    command: list, beside: Server | None = None, cores: list[int] | None = None, **environment: str
+) -> Cost:
+    """Memory is sampled ten times a second."""
+    started, peak, server_peak = time.perf_counter(), 0.0, 0.0
+    with psutil.Popen(
+        command, stderr=subprocess.PIPE, env=os.environ | environment, preexec_fn=_confined_to(cores)
+    ) as process:
+        while True:
+            try:
+                log = process.communicate(timeout=0.1)[1]
+                break
+            except (subprocess.TimeoutExpired, psutil.TimeoutExpired):
+                with contextlib.suppress(psutil.Error):
+                    peak = max(peak, process.memory_info().rss / 1e6)
+                    server_peak = max(server_peak, beside.megabytes() if beside else 0)
+        seconds = time.perf_counter() - started
+    if process.returncode:
+        sys.exit(log.decode())
+    return Cost(seconds, peak, server_peak)
+
+
+def read(*files: Path) -> Sentences:
+    found = []
+    for file in files:
+        with xopen(file) as lines:
+            found += crfsuite_peer.sentences(lines)
+    return found
+
+
+def write(path: Path, sentences: Sentences, words: int, columns: int) -> int:
+    """Whole sentences, over and over, until there are enough words."""
+    texts = [
+        "".join(line for line in others if line.startswith("# text"))
+        + "".join("\t".join(row[:columns]) + "\n" for row in rows)
+        + "\n"
+        for others, rows in sentences
+    ]
+    written = count = 0
+    with path.open("w", encoding="utf-8") as file:
+        while written < words:
+            file.write(texts[count % len(texts)])
+            written += len(sentences[count % len(texts)][1])
+            count += 1
+    return written
+
+
+def train_tree_crf(corpus: Path, folder: Path) -> Path:
+    [train] = corpus.glob("train.cupt*")
+    measure([BIN / "mwe-models", "train", "tree-crf", train, "--language", "en", "-o", folder / "tree-crf"])
+    return folder / "tree-crf"
+
+
+def _confined_to(cores: list[int] | None):
+    return cores and (lambda: os.sched_setaffinity(0, cores))
