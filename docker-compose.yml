@@ -16,7 +16,7 @@ x-tagger: &tagger
     MWE_TOKEN: ${MWE_TOKEN:-}
     MWE_WORKERS: ${MWE_WORKERS:-}
   volumes:
-    - ${MWE_MODELS:-./deploy/models}:/models:ro
+    - {type: bind, source: "${MWE_MODELS:-./deploy/models}", target: /models, read_only: true}
 
 services:
   tagger:

@@ -34,10 +34,13 @@ class Tagger(distributed.WorkerPlugin):
         self.stack.close()
 
 
-def tag(file: Path, folder: Path, model: str | None) -> mwe_client.Summary:
-    """An output appears only when it is whole, so Dask may run the task again if its worker dies."""
+def tag(file: Path, folder: Path, **options: str | None) -> mwe_client.Summary | str:
+    """The counts, or what is wrong. An output appears only when whole, so Dask may run the task again."""
     client = distributed.get_worker().plugins[Tagger.name].client
-    return client.tag_file(file, f"{folder}/", model=model)
+    try:
+        return client.tag_file(file, f"{folder}/", **options)
+    except mwe_client.ClientError as error:
+        return str(error) if error.file else f"{file}: {error}"
 
 
 def main() -> None:
@@ -46,6 +49,7 @@ def main() -> None:
     parser.add_argument("output", type=lambda name: Path(name).resolve())
     parser.add_argument("--scheduler")
     parser.add_argument("--model")
+    parser.add_argument("--on-error", choices=["stop", "keep"], default="stop")
     parser.add_argument("--models", type=lambda name: Path(name).resolve())
     arguments = parser.parse_args()
     try:
@@ -61,17 +65,18 @@ def main() -> None:
         cluster.register_plugin(Tagger(arguments.models))
         stack.callback(cluster.unregister_worker_plugin, Tagger.name)
         folders = [arguments.output / file.parent.relative_to(arguments.folder) for file in files]
-        tasks = dict(
-            zip(cluster.map(tag, files, folders, model=arguments.model, pure=False), files, strict=True)
+        tasks = cluster.map(
+            tag, files, folders, model=arguments.model, on_error=arguments.on_error, pure=False
         )
         total, failures = mwe_client.Summary(), 0
-        for task in distributed.as_completed(tasks):
-            try:
-                total += task.result()
-            except mwe_client.ClientError as error:
+        for _, outcome in distributed.as_completed(tasks, with_results=True):
+            if isinstance(outcome, str):
                 failures += 1
-                print(error if error.file else f"{tasks[task]}: {error}", file=sys.stderr)
-    print(f"{len(files) - failures} of {len(files)} files, {total.words:,} words", file=sys.stderr)
+                print(outcome, file=sys.stderr)
+            else:
+                total += outcome
+    done = f"{len(files) - failures} of {len(files)} files"
+    print(f"{done}, {total.words:,} words, {total.kept:,} bad sentences kept", file=sys.stderr)
     sys.exit(failures > 0)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, Unpack
 
 import httpx
@@ -95,9 +95,14 @@ class AsyncClient:
                 future.cancel()
             return future
 
+        # Not in the loop's own threads, which it needs for looking up the server's name.
+        thread = ThreadPoolExecutor(1)
+        streaming = loop.run_in_executor(thread, stream, run, submit)
         try:
-            return await asyncio.to_thread(stream, run, submit)
+            return await asyncio.shield(streaming)
         finally:
             cancelled.set()
             for future in list(in_flight):
                 future.cancel()
+            thread.shutdown(wait=False)
+            await asyncio.gather(streaming, return_exceptions=True)

@@ -24,6 +24,7 @@ _CUTS_OF_TEXT = (
     re.compile(rb".*\n", re.DOTALL),
 )
 _BLOCK = re.compile(rb".*?\n[ \t\r]*\n|.+", re.DOTALL)
+_UP_TO_STOP = re.compile(rb".*?[.?!][ \t\r]*\n|.+", re.DOTALL)
 _LINE, _INK = re.compile(rb".*\n|.+"), re.compile(rb"\S")
 _ROW = re.compile(rb"^(?!(?:\xef\xbb\xbf)*(?:#|[ \t\r]*$))", re.MULTILINE)
 _HEADER = re.compile(rb"^(?:\xef\xbb\xbf)*#[ \t]*global\.columns[ \t]*=.*\n", re.MULTILINE)
@@ -81,12 +82,14 @@ def read_blocks(path: Path) -> Iterator[Piece]:
 
 
 def halves(chunk: Chunk, file_format: str, *, by_line: bool) -> tuple[Chunk, Chunk] | None:
-    """None for a single sentence, paragraph or graph."""
+    """None for a single sentence, graph or line of text."""
     data, first_line, first_offset = chunk.text
-    units = (_LINE if by_line and file_format == "txt" else _BLOCK).findall(data)
     content = _INK if file_format in ("txt", "dag") else _ROW
-    filled = [place for place, unit in enumerate(units) if content.search(unit)]
-    if len(filled) < 2:
+    for unit in ([_LINE] if by_line else [_BLOCK, _UP_TO_STOP, _LINE]) if file_format == "txt" else [_BLOCK]:
+        units = unit.findall(data)
+        if len(filled := [place for place, each in enumerate(units) if content.search(each)]) > 1:
+            break
+    else:
         return None
     count = len(filled) // 2
     first = b"".join(units[: filled[count - 1] + 1])

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from xopen import xopen
 
@@ -26,13 +26,17 @@ if sys.platform != "win32":
 
 Note = Mapping[str, Any]
 
+_OWNER_MAY_WRITE = stat.S_IRUSR | stat.S_IWUSR
 _WHOLE = b"whole\n"
 
 
 class ResumeError(InputError):
     @classmethod
     def of(cls, changed: str, output: Path) -> Self:
-        message = f"cannot resume: {changed} has changed. Leave out --resume to start again"
+        message = (
+            f"cannot resume: {changed} has changed. Leave out --resume to start again, or for this file"
+            f" alone delete {journal_of(output).name} beside it"
+        )
         return cls(message, file=str(output))
 
 
@@ -52,8 +56,8 @@ class Draft:
         self._output, self._journal_path = output.resolve(), journal_of(output)
         self._path = output if self._is_direct else self._journal_path.with_suffix(".part")
         self._files = ExitStack()
-        # Until it is ours, the journal may be that of another run, or of one that we refuse to resume.
-        self._is_ours = self._has_progress = self.is_whole = False
+        self._file: IO[bytes] | None = None
+        self._is_locked = self._has_progress = self.is_whole = False
 
     def open(self, *, resume: bool = False) -> list[Note]:
         """The notes of the writes that an earlier run has done already."""
@@ -63,17 +67,12 @@ class Draft:
                 return []
             self._journal = self._files.enter_context(self._journal_path.open("a+b"))
             self._lock()
-            self._take_mode(self._journal_path, stat.S_IRUSR | stat.S_IWUSR)
+            self._take_mode(self._journal_path, _OWNER_MAY_WRITE)
             notes, size = self._recover() if resume else ([], 0)
-            self._is_ours, self._has_progress = True, bool(notes)
-            if not notes:
-                self._path.unlink(missing_ok=True)
-                self._journal.truncate(0)
-                self._record(self._identity)
-            if not self.is_whole:
+            self._has_progress = bool(notes)
+            if notes and not self.is_whole:
                 self._file = self._files.enter_context(self._path.open("ab"))
                 self._file.truncate(size)
-                self._take_mode(self._path, stat.S_IRUSR | stat.S_IWUSR)
             return notes
 
     def write(self, data: bytes, note: Note | None = None) -> None:
@@ -83,8 +82,9 @@ class Draft:
                 compressed.write(data)
             data = buffer.getvalue()
         with writing_to(self._name):
-            self._file.write(data)
-            self._file.flush()
+            file = self._file or self._begin()
+            file.write(data)
+            file.flush()
             if self._identity:
                 self._record({"bytes": len(data), "crc": zlib.crc32(data), "note": note})
                 self._has_progress = True
@@ -92,9 +92,9 @@ class Draft:
     def finish(self) -> None:
         """The journal stays until `forget`, for a run of several files."""
         with writing_to(self._name):
-            if not self.is_whole:
+            if self._file:
                 self._file.close()
-            if not self.is_whole and not self._is_direct:
+            if self._file and not self._is_direct:
                 self._take_mode(self._path, 0)
                 self._journal.write(_WHOLE)
                 self._journal.flush()
@@ -102,18 +102,32 @@ class Draft:
             self._files.close()
 
     def forget(self) -> None:
-        if self._is_ours:
+        if self._is_locked:
             self._journal_path.unlink(missing_ok=True)
 
     def close(self) -> bool:
-        """After a failure. Returns whether there is anything to resume."""
+        """After a failure. Returns whether this run leaves anything to resume."""
         with suppress(OSError):
-            if self._is_ours and not self._has_progress:
+            has_begun = self._file is not None
+            if (
+                self._is_locked
+                and not self._has_progress
+                and (has_begun or not self._journal_path.stat().st_size)
+            ):
                 self._path.unlink(missing_ok=True)
                 self.forget()
         with suppress(OSError):
             self._files.close()
         return self._has_progress
+
+    def _begin(self) -> IO[bytes]:
+        """An earlier run's work goes only now, so that a run which fails at once costs nothing."""
+        self._path.unlink(missing_ok=True)
+        self._file = self._files.enter_context(self._path.open("xb"))
+        self._take_mode(self._path, _OWNER_MAY_WRITE)
+        self._journal.truncate(0)
+        self._record(self._identity)
+        return self._file
 
     def _lock(self) -> None:
         # Some network file systems have no locks.
@@ -123,6 +137,7 @@ class Draft:
                     fcntl.flock(self._journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise OutputError("another run is writing this", file=str(self._name)) from None
+        self._is_locked = True
 
     def _take_mode(self, path: Path, further_bits: int) -> None:
         """A private file stays private."""

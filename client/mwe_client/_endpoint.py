@@ -1,5 +1,6 @@
 """A server as both clients see it: its address, what its replies mean, and which failures to retry."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,6 +21,9 @@ _PASSING_STATUSES = 408, 429, 502, 503, 504
 _PASSING_FAILURES = httpx.NetworkError, httpx.RemoteProtocolError, httpx.ConnectTimeout
 _LONGEST_WAIT_SECONDS = 30
 _CLUES = "Server", "Content-Type", "Location"
+
+# Without logging set up, each retry would print the bare name of an event.
+logging.getLogger("stamina").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)

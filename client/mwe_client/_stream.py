@@ -24,7 +24,8 @@ Submit = Callable[[Call[Any]], Future[Any]]
 
 # So that no worker waits while its next chunk travels, even with a second replica.
 _CHUNKS_A_WORKER, _MOST_IN_FLIGHT = 2, 128
-RESUME_ADVICE = "What was done is kept: run again with --resume to go on."
+_ADVICE = "What was done is kept: run again with --resume to go on."
+_ADVICE_ON_BAD_INPUT = "What was done is kept: --resume --on-error keep goes on past a bad sentence."
 
 
 @dataclass(eq=False)
@@ -62,7 +63,8 @@ class _Stream:
                     self._steps.popleft()()
         except BaseException as error:
             if sum(draft.close() for draft in self._drafts) and not isinstance(error, ResumeError):
-                error.add_note(RESUME_ADVICE)
+                is_in_sentence = isinstance(error, InputError) and error.code and error.line
+                error.add_note(_ADVICE_ON_BAD_INPUT if is_in_sentence else _ADVICE)
             raise
         for draft in self._drafts:
             draft.forget()
@@ -108,21 +110,25 @@ class _Stream:
         notes = file.draft.open(resume=self._options.get("resume", False))
         file.joiner = Joiner(notes[-1]["header"].encode() if notes else b"")
         file.summary = sum((Summary.from_json(note["summary"]) for note in notes), Summary())
+        # To name the model that was chosen changes nothing.
+        if file.summary.model and file.transfer.parameters["model"] not in (
+            notes[0]["named"],
+            file.summary.model,
+        ):
+            raise ResumeError.of("the model", output)
         for name, checksum in file.summary.checksums.items():
             if name not in self._models or self._models[name].checksum != checksum:
                 raise ResumeError.of(f"the model {name}", output)
         return len(notes)
 
     def _identity(self, transfer: Transfer) -> Note:
-        """All that the output depends on, but the model's weights. `on_error` changes nothing done so far."""
-        given = transfer.parameters.items()
+        """All that the output depends on, but the model. `on_error` changes nothing done so far."""
+        given = (transfer.parameters | {"model": None, "on_error": None}).items()
         chosen = {name: value for name, value in given if value is not None and value is not False}
-        chosen.pop("on_error", None)
         return {
             "input": _checksum(transfer.source),
             "companion file": transfer.companion and _checksum(transfer.companion),
             "lexicon": zlib.crc32(self._lexicon),
-            "model": chosen.pop("model", None),
             "choice of options": [self._run.verb, *self._chunking, chosen],
         }
 
@@ -133,7 +139,8 @@ class _Stream:
                 raise ServerError(f"the server's model {name} changed in the middle of the file")
         data = file.joiner.join(data)
         if file.draft:
-            file.draft.write(data, {"summary": asdict(summary), "header": file.joiner.header.decode()})
+            named, header = file.transfer.parameters["model"], file.joiner.header.decode()
+            file.draft.write(data, {"summary": asdict(summary), "named": named, "header": header})
         elif not isinstance(file.transfer.output, Path):
             file.transfer.output.write(data)
         file.summary += summary

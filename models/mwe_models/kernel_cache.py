@@ -22,7 +22,7 @@ def _digest(data: bytes) -> str:
 
 def _folder() -> Path:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    kernels = b"".join(source for source in sources if b"\n@kernel" in source or b"\ndef kernel(" in source)
+    kernels = b"".join(source for source in sources if b"\n@kernel" in source or b"\nfrom numba" in source)
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mwe-tagger")
     return Path(root, _digest(numba.__version__.encode() + kernels))
 

@@ -32,6 +32,12 @@ def fold(text: str) -> str:
     return composed(text.casefold()).strip()
 
 
+def fold_all(texts: list[str]) -> list[str]:
+    """`fold` of each, in a few calls of C."""
+    folded = composed("\n".join(texts).casefold()).split("\n")
+    return list(map(str.strip, folded)) if len(folded) == len(texts) else list(map(fold, texts))
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """A text's distinct words, in order of their keys, with their counts.
@@ -46,7 +52,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, forms: Column) -> Self:
-        folded = Column.of(map(fold, forms.values))
+        folded = Column.of(fold_all(forms.values))
         counts = np.bincount(folded.ids[forms.ids], minlength=len(folded.values))
         letters = np.array([min(sum(map(str.isalpha, form)), _LONGEST_COUNTED) for form in folded.values])
         keys = hash_strings(folded.values)

@@ -59,10 +59,10 @@ def main(
         int, _load("For each model. More get 429.")
     ] = Settings.max_queued_requests,
     max_held_bytes: Annotated[
-        int, _load("In the bodies of all unanswered requests. More get 429.")
+        int, _load("In unanswered requests and unread replies. More get 429.")
     ] = Settings.max_held_bytes,
     body_timeout_seconds: Annotated[
-        float, _load("For a request's body to arrive.")
+        float, _load("For a body to arrive, or a reply to be read.")
     ] = Settings.body_timeout_seconds,
     shutdown_seconds: Annotated[
         int, _load("For accepted work to finish after SIGTERM.")

@@ -18,7 +18,7 @@ from mwe_server.worker import Worker
 
 # The queue of the requests whose model the worker is to choose.
 _UNNAMED = ""
-_BYTES_A_WORD = 6
+_BYTES_A_WORD, _BYTES_A_ROW = 6, 40
 
 
 class _Envelope(msgspec.Struct):
@@ -41,7 +41,11 @@ class Dispatcher:
             settings.workers or _cores(), Setup(settings, catalogue, others, False), one_thread_each=True
         )
         self._neural = Pool(1, Setup(settings, catalogue, neural, True), one_thread_each=False)
-        metrics.WORKERS.set_function(lambda: len(self.common.workers) + len(self._neural.workers))
+        metrics.WORKERS.set_function(
+            lambda: sum(
+                each.is_alive for pool in (self.common, self._neural) for each in pool.workers.values()
+            )
+        )
         for name in (_UNNAMED, *catalogue.entries):
             metrics.QUEUED.labels(name).set_function(partial(self._pool_of(name).queues.length, name))
 
@@ -93,7 +97,7 @@ class Dispatcher:
         """The job's queue, and about how many tokens it has."""
         if isinstance(job, FileJob):
             model, is_dag, data = job.model, job.format == Input.DAG, job.file.data
-            tokens = len(data) // _BYTES_A_WORD if job.format == Input.TEXT else data.count(b"\n")
+            tokens = len(data) // (_BYTES_A_WORD if job.format == Input.TEXT else _BYTES_A_ROW)
         else:
             try:
                 model, text, dag = msgspec.structs.astuple(msgspec.json.decode(job.body, type=_Envelope))

@@ -25,5 +25,7 @@ def configure(level: str) -> None:
     handler.setFormatter(_JsonLines())
     logging.basicConfig(handlers=[handler], level=max(logging.getLevelName(level.upper()), logging.WARNING))
     logging.getLogger("mwe_server").setLevel(level.upper())
+    # It warns of every offer of HTTP/2.
+    logging.getLogger("uvicorn").setLevel(max(logging.getLogger().level, logging.ERROR))
     # Its warnings quote the body.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)

@@ -13,7 +13,7 @@ SECONDS = Histogram(
 )
 WORDS = Counter("mwe_words", "Words tagged.", ["model"])
 QUEUED = Gauge("mwe_queued_requests", "Requests that wait for a worker.", ["model"])
-HELD_BYTES = Gauge("mwe_held_bytes", "In the bodies of unanswered requests.")
+HELD_BYTES = Gauge("mwe_held_bytes", "In unanswered requests and unread replies.")
 BATCH_REQUESTS = Histogram(
     "mwe_batch_requests", "Requests in a batch.", buckets=(1, 2, 4, 8, 16, 32, 64, 128)
 )

@@ -104,6 +104,8 @@ def http_server(app: "FastAPI", settings: Settings) -> "uvicorn.Server":
             log_config=None,
             access_log=False,
             lifespan="off",
+            # httptools is quicker, but drops the body of a request that offers HTTP/2, as Java's do.
+            http="h11",
             ws="none",
             proxy_headers=False,
             server_header=False,

@@ -10,6 +10,11 @@ from typing import Any, Self
 
 LENGTH = struct.Struct("Q")
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# glibc would hand each batch's arrays back to the system, and fault them in again page by page.
+_KEEP_MEMORY = {
+    "GLIBC_TUNABLES": f"glibc.malloc.mmap_threshold={2**25}:glibc.malloc.trim_threshold={2**27}"
+    ":glibc.malloc.hugetlb=1"
+}
 _BUFFER_BYTES = 2**22
 
 
@@ -36,11 +41,15 @@ class Worker:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             limit=_BUFFER_BYTES,
-            env={**os.environ, **(_ONE_THREAD if one_thread else {})},
+            env={**_KEEP_MEMORY, **os.environ, **(_ONE_THREAD if one_thread else {})},
             # A terminal's Ctrl-C is the web process's to handle.
             start_new_session=True,
         )
         return cls(process)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.returncode is None
 
     async def ask(self, message: object) -> Any:
         requests, answers = self._process.stdin, self._process.stdout

@@ -1,8 +1,11 @@
 """Stored models hold these keys. A change to a value here needs a new format version and a migration."""
 
 import numpy as np
+import pytest
 
-from mwe_models.crf.hashing import ABSENT, Templates, feature_keys, hash_strings, index_keys, look_up
+from mwe_models.crf.hashing import ABSENT, Templates, feature_keys, hash_strings
+from mwe_models.crf.index import index_keys, look_up
+from mwe_models.vocabulary import fold, fold_all
 
 
 def test_strings_hash_to_the_published_fnv_1a_values():
@@ -28,3 +31,26 @@ def test_keys_that_share_a_slot_stay_apart():
     index = index_keys(np.array([3, 1, 2], np.uint64))
 
     assert look_up(index, np.array([1, 2, 3, 4, ABSENT], np.uint64)).tolist() == [1, 2, 0, -1, -1]
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 5, 3000])
+@pytest.mark.parametrize("step", [1, 2**40])
+def test_every_key_is_found_even_among_repeats_and_no_other(count, step):
+    keys = np.arange(2 * count + 2, dtype=np.uint64) * np.uint64(step)
+    index = index_keys(np.tile(keys[:count], 2))
+
+    assert look_up(index, keys).tolist() == [*range(count), *[-1] * (count + 2)]
+
+
+@pytest.mark.parametrize("part", [slice(1), slice(3), slice(-1, None), slice(-4, None)])
+def test_a_part_of_a_string_is_counted_in_characters(part):
+    strings = ["", "ż", "zażółć", "a😀b", "\n"]
+
+    assert hash_strings(strings, part).tolist() == hash_strings(each[part] for each in strings).tolist()
+
+
+def test_folding_many_is_folding_each():
+    words = ["İ", " STRASSE ", "\u0301a", "e\u0301\xad", "ΟΔΟΣ", ""]
+
+    for some in (words, [*words, "a\nB"], []):
+        assert fold_all(some) == list(map(fold, some))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from mwe_models.crf import dag, sentence, tree
+from mwe_models.crf import dag, sentence
 
 
 class TreeCase:
@@ -15,7 +15,7 @@ class TreeCase:
     def __init__(self, parents, labels=3):
         self.parents, self.labels = parents, labels
         self.shape = (len(parents), labels, labels, labels)
-        self.structure = tree.from_parents(np.array(parents))
+        self.structure = sentence.structure_of(True, np.array(parents))
 
     def __str__(self):
         return f"{type(self).__name__}{self.parents}"
@@ -29,10 +29,10 @@ class TreeCase:
             yield word, labels[parent] if parent >= 0 else 0, elder[-1] if elder else 0, labels[word]
 
     def marginals(self, scores):
-        return tree.marginals(self.structure, scores)
+        return sentence.marginals(self.structure, scores)
 
     def best(self, scores):
-        return tuple(tree.best_labelling(self.structure, scores))
+        return tuple(sentence.best_labelling(self.structure, scores, np.zeros(self.shape[1:])))
 
 
 class SequenceCase(TreeCase):
@@ -43,13 +43,6 @@ class SequenceCase(TreeCase):
     def cells(self, labels):
         padded = (0, 0, *labels)
         return [(word, *padded[word : word + 3]) for word in range(len(labels))]
-
-    def marginals(self, scores):
-        log_partitions, marginals = sentence.marginals(self.structure, scores[np.newaxis])
-        return log_partitions[0], marginals[0]
-
-    def best(self, scores):
-        return tuple(sentence.best_labelling(self.structure, scores[np.newaxis])[0])
 
 
 class DagCase:

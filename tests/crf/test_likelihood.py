@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from mwe_models.corpus.batch import Mwe, offsets_of
-from mwe_models.crf import sgd
+from mwe_models.crf import sentence, sgd
 from mwe_models.crf.likelihood import Examples, loss_and_gradient, run_epoch
-from mwe_models.crf.linear import Weights
+from mwe_models.crf.linear import Weights, best_scores, cell_scores, slot_scores
 from mwe_models.mwe import templates
 from mwe_models.mwe.labels import Scheme, encode
 from mwe_models.mwe.templates import FeatureSpace
@@ -19,7 +19,8 @@ class Problem:
     def __init__(self, scheme):
         random = np.random.default_rng(0)
         space = FeatureSpace(templates.SLIDES if scheme.is_tree else templates.SEQUENCE, scheme, 2)
-        self.layout, self.starts = space.layout(), offsets_of(space.sizes.repeat(2))
+        self.layout, self.sizes = space.layout, space.sizes.repeat(2)
+        self.starts, self.space = offsets_of(self.sizes), space
         choices = random.integers(-1, 2, (len(PARENTS), len(space.sizes)))
         features = np.where(choices < 0, -1, choices + 2 * np.arange(len(space.sizes))).astype(np.int32)
         self.examples = Examples(
@@ -27,12 +28,18 @@ class Problem:
         )
         self.values = random.normal(scale=0.3, size=self.starts[-1]).astype(np.float32)
 
+    def weights(self, values):
+        weights = Weights.zeros(self.sizes, self.layout)
+        weights.values[: len(values)] = values
+        return weights
+
     def loss_and_gradient(self, index, values):
-        weights = Weights(self.starts, values.astype(np.float32))
-        loss, by_slot = loss_and_gradient(self.examples, index, self.layout, weights)
-        gradient = np.zeros(len(values))
-        for slots, features in zip(by_slot, self.examples.features[STARTS[index] :], strict=False):
-            for first, feature in zip(self.layout.first_slots * 2, features, strict=True):
+        loss, by_slot = loss_and_gradient(self.examples, index, self.layout, self.weights(values))
+        factors, gradient = sorted(set(self.space.factors)), np.zeros(len(values))
+        for word, features in enumerate(self.examples.features[STARTS[index] : STARTS[index + 1]]):
+            slots = by_slot[word * self.layout.slot_starts[-1] * 2 :]
+            for factor, feature in zip(self.space.factors, features, strict=True):
+                first = self.layout.slot_starts[factors.index(factor)] * 2
                 if feature >= 0:
                     own = gradient[self.starts[feature] : self.starts[feature + 1]]
                     own += slots[first : first + len(own)]
@@ -66,10 +73,33 @@ def test_lazy_steps_equal_dense_sgd_with_momentum_and_a_prior(problem):
         )
         expected = expected + velocity
 
-    weights = Weights(problem.starts, problem.values.copy())
-    velocities = np.zeros_like(problem.values)
+    weights = problem.weights(problem.values)
+    velocities = np.zeros_like(weights.values)
     optimiser = sgd.start_epoch(weights, velocities, len(order), rate=rate, momentum=momentum, decay=decay)
     run_epoch(problem.examples, order, problem.layout, optimiser)
 
-    assert weights.values == pytest.approx(expected, abs=1e-4)
-    assert velocities == pytest.approx(velocity, abs=1e-4)
+    assert weights.values[: len(expected)] == pytest.approx(expected, abs=1e-4)
+    assert velocities[: len(expected)] == pytest.approx(velocity, abs=1e-4)
+
+
+@pytest.mark.parametrize("layers", [1, 8, 11])
+@pytest.mark.parametrize("scheme", [Scheme.ADJACENT, Scheme.IOB, Scheme.SEQUENCE])
+def test_the_best_scores_of_all_layers_at_once_are_those_of_each_alone(scheme, layers):
+    random = np.random.default_rng(layers)
+    space = FeatureSpace(templates.RICH if scheme.is_tree else templates.SEQUENCE, scheme, layers)
+    weights, [bias] = Weights.zeros(space.sizes, space.layout), space.cells_of([templates.Bias(1, 0.5, -1)])
+    weights.values[: weights.starts[-1]] = random.normal(size=weights.starts[-1])
+    features = np.where(random.random((4, len(space.sizes))) < 0.5, -1, np.arange(len(space.sizes)))
+    structure = sentence.structure_of(scheme.is_tree, PARENTS[:4])
+    slots = slot_scores(space.layout, weights, features.astype(np.int32))
+
+    def best_score(layer):
+        scores = cell_scores(space.layout, slots, 4, layer)
+        labels = np.append(sentence.best_labelling(structure, scores, bias), 0)
+        return (scores + bias)[
+            range(4), labels[structure.x_words], labels[structure.y_words], labels[:4]
+        ].sum()
+
+    assert best_scores(structure, space.layout, slots, bias) == pytest.approx(
+        list(map(best_score, range(layers))), abs=1e-4
+    )

@@ -102,6 +102,9 @@ def test_a_replica_killed_in_the_middle_of_a_corpus_changes_nothing(toy_model, f
         assert reply.headers["X-Request-ID"] in (tmp_path / "access.log").read_text()
         assert eventually(lambda: reply.headers["X-Request-ID"] in other.log)
         assert http.post("/v1/tag/file", content=b"#" * (2**24 + 1)).json()["code"] == "limit_exceeded"
+        other.kill()
+        other.wait()
+        assert http.get("/v1/models").json()["code"] == "not_ready"
 
 
 def test_a_dask_cluster_gives_the_clients_output(server, toy_model, file, tmp_path):
@@ -113,6 +116,9 @@ def test_a_dask_cluster_gives_the_clients_output(server, toy_model, file, tmp_pa
     example = [sys.executable, ROOT / "examples" / "dask_cluster.py", "--models", toy_model.parent]
     done = subprocess.run([*example, tmp_path / "in", tmp_path / "dask"], capture_output=True, text=True)
 
-    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "4 of 5 files, 755 words")
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (
+        1,
+        "4 of 5 files, 755 words, 0 bad sentences kept",
+    )
     assert "bad.conllu:1: found 1" in done.stderr
     assert subprocess.run(["diff", "-r", tmp_path / "client", tmp_path / "dask"]).returncode == 0

@@ -90,6 +90,7 @@ def test_a_dropped_file_is_tagged_and_downloads_as_the_client_writes_it(page, se
     )
     page.dispatch_event("main", "drop", {"dataTransfer": dropped})
     expect(page.locator("#status")).to_have_text("4 MWEs in 5 sentences, 40 words, with the model en.")
+    expect(page.get_by_label("Text")).not_to_be_editable()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
 

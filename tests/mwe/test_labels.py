@@ -63,17 +63,17 @@ def test_a_sequence_keeps_the_earlier_of_two_interleaved_mwes():
 def test_confidence_is_the_total_probability_of_the_labellings_with_that_mwe(scheme, parents):
     words, labels = len(parents), scheme.labels
     structure = sentence.structure_of(scheme.is_tree, np.array(parents))
-    scores = np.random.default_rng(0).normal(size=(1, words, labels, labels, labels))
+    scores = np.random.default_rng(0).normal(size=(words, labels, labels, labels))
     for cell in product(range(labels), repeat=3):
         if not scheme.allows(*cell):
-            scores[0, :, *cell] = -np.inf
-    scores[0, -1, :, :, GAP:] = -np.inf
-    [log_partition], [marginals] = sentence.marginals(structure, scores)
+            scores[:, *cell] = -np.inf
+    scores[-1, :, :, GAP:] = -np.inf
+    log_partition, marginals = sentence.marginals(structure, scores)
 
     possible, expected = [], defaultdict(float)
     for labelling in product(range(labels), repeat=words):
         padded = np.array([*labelling, 0])
-        total = scores[0, range(words), padded[structure.x_words], padded[structure.y_words], labelling].sum()
+        total = scores[range(words), padded[structure.x_words], padded[structure.y_words], labelling].sum()
         if total > -np.inf:
             possible.append(np.array(labelling))
             for mwe in decode(structure, labelling).values():

@@ -54,7 +54,7 @@ def test_a_private_server_never_outlives_its_client(tmp_path, ending):
             signal.signal(ignored_in_a_background_job, signal.SIG_DFL)
 
     with psutil.Popen(command, stdin=subprocess.PIPE, preexec_fn=as_in_a_terminal) as client:
-        eventually(lambda: list(tmp_path.glob("*.part")))
+        eventually(lambda: list(tmp_path.glob("*.journal")))
         server_and_worker = client.children(recursive=True)
         client.send_signal(ending)
         client.wait(30)

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from mwe_client import Client
-from support import HEADER, dag, row, run, ten_columns, toy_corpus
+from support import HEADER, dag, row, rows_of, run, ten_columns, toy_corpus
 
 TOY = toy_corpus(12, seed=5)
 BODY, CONLLU = TOY.removeprefix(HEADER), ten_columns(TOY)
@@ -85,6 +85,7 @@ def test_a_fault_in_the_companion_is_placed_there(keep, file):
 
     assert [(fault.file, fault.line) for fault in summary.faults] == [(str(companion), 7)]
     assert (summary.sentences, summary.lacking, output.count("\n\n")) == (11, {}, 12)
+    assert {len(cells) for cells in rows_of(keep("a.parsemetsv", text, to_format="cupt")[0])} == {11}
 
 
 def test_the_command_reports_them_and_succeeds(server, file):
@@ -94,3 +95,14 @@ def test_the_command_reports_them_and_succeeds(server, file):
     assert done.stdout == TOY + "bad\t_\n\n" * 200
     assert done.stderr.startswith(f"{path}:{LINES + 1}: found 1 tab-separated column")
     assert "200 bad sentences kept unannotated" in done.stderr
+
+
+@pytest.mark.parametrize("model", ["en", "pl-morph"])
+def test_in_text_without_blank_lines_only_the_bad_line_is_kept(keep, model):
+    _, summary = keep("a.txt", f"One two.\nSee {LONG_WORD}.\n" + "Three\nfour.\n" * 20, model=model)
+
+    assert (summary.words, [fault.line for fault in summary.faults]) == (63, [2])
+
+
+def test_a_block_of_comments_before_a_bad_sentence_stays_apart(keep):
+    assert keep("a.conllu", CONLLU + "# note\n \n\nbad\n")[0] == TOY + "# note\n\nbad\t_\n\n"

@@ -10,13 +10,14 @@ import resource
 import shutil
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
 import pytest
 import stamina
 
-from mwe_client import AsyncClient, Client, InputError, OutputError, ServerError, UsageError
+from mwe_client import AsyncClient, Client, InputError, ModelError, OutputError, ServerError, UsageError
 from support import BIN, EXAMPLE, Server, eventually, paused, run, ten_columns, toy_corpus
 
 TOY = toy_corpus(300, seed=5)
@@ -329,3 +330,24 @@ def test_a_cancelled_async_run_stops_and_can_be_resumed(server, file, tmp_path):
         asyncio.run(cancel_midway())
     assert not output.exists()
     assert resumed(server, source, output)[0].sentences == 3000
+
+
+def test_a_run_that_fails_at_once_leaves_earlier_progress_and_the_chosen_model_may_be_named(
+    server, file, tmp_path
+):
+    source, output = file("a.conllu", CONLLU), tmp_path / "a.cupt"
+    _, chunks = resumed(server, source, output)
+    interrupted(server, source, output)
+    with Client(server) as client, pytest.raises(ModelError):
+        client.tag_file(source, output, model="typo")
+
+    assert resumed(server, source, output, model="toy")[1] == chunks - 8
+
+
+def test_many_async_runs_leave_the_loop_its_threads(server):
+    async def many():
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
+        async with AsyncClient(server.replace("127.0.0.1", "localhost"), retries=0) as client:
+            return await asyncio.gather(*(client.tag_file(EXAMPLE, io.BytesIO()) for _ in range(3)))
+
+    assert [summary.words for summary in asyncio.run(many())] == [40] * 3

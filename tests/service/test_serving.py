@@ -270,3 +270,24 @@ def test_the_web_process_never_imports_numba():
     code = "import sys, mwe_server.serve, mwe_server.web.app; sys.exit('numba' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_an_offer_of_http_2_changes_nothing(http):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+
+    assert SENTENCES[0] in http.post(TOY, content=SENTENCES[0], headers=offer).text
+
+
+def test_a_reply_that_is_not_read_counts_as_held_and_work_that_outlasts_the_stop_gets_503(toy_model):
+    options = "--model-folder", toy_model, "--preload", "toy", "--workers", 1, "--shutdown-seconds", 1
+    with Server(*options) as server, httpx.Client(base_url=server.url, timeout=60, trust_env=False) as http:
+        body = f"# {'a' * 15_000_000}\n"
+        with raw_request(server, f"Content-Length: {len(body)}\r\n\r\n{body}"):
+            eventually(lambda: server.metric("mwe_held_bytes") > 2 * len(body))
+        eventually(lambda: server.metric("mwe_held_bytes") == 0)
+
+        with ThreadPoolExecutor() as pool, paused(server):
+            [reply] = queue_up(pool, server, http, [(TOY, {"content": SENTENCES[0]})])
+            server.terminate()
+
+            assert (reply.result().status_code, reply.result().json()["code"]) == (503, "not_ready")

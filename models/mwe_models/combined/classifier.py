@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import expit
 
-from mwe_models.crf.hashing import index_keys, look_up
+from mwe_models.crf.index import index_keys, look_up
 from mwe_models.jit import Bools, Floats, Keys
 from mwe_models.store import Arrays
 

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Column
-from mwe_models.crf.hashing import ABSENT, hash_strings, index_keys, look_up
+from mwe_models.crf.hashing import ABSENT, hash_strings
+from mwe_models.crf.index import index_keys, look_up
 from mwe_models.jit import Bools, Keys
 from mwe_models.mwe.glossary import Glossary, commonest
 from mwe_models.mwe.words import Words

@@ -13,7 +13,8 @@ from mwe_models.combined.matching import Entries, Matcher
 from mwe_models.combined.traits import Traits
 from mwe_models.corpus.batch import Column, Mwe, offsets_of
 from mwe_models.corpus.expressions import Expression
-from mwe_models.crf.hashing import hash_strings, index_keys, look_up
+from mwe_models.crf.hashing import hash_strings
+from mwe_models.crf.index import index_keys, look_up
 from mwe_models.jit import Floats, Ints, Keys
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays

@@ -29,7 +29,6 @@ from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays, ModelFolder
 
 GUESSER = "guesser"
-BLOCK_WORDS = 16_384
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,7 @@ class CombinedTagger:
         for view, sentences in by_view.items():
             model = self.views[view]
             least = wishes.threshold(model.proposers.design.threshold)
-            for numbers, block in words.blocks(sentences, BLOCK_WORDS):
+            for numbers, block in words.blocks(sentences):
                 for mwe in model.candidates(
                     block if view == View.TREES else View.TAGS.of(block), least, extra
                 ):

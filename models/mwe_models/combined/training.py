@@ -18,7 +18,7 @@ from mwe_models.combined.evidence import Proposal, Proposers
 from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
 from mwe_models.combined.judging import Fitted, Sentences, fit_classifiers
 from mwe_models.combined.lexicon import Lexicon
-from mwe_models.combined.tagger import BLOCK_WORDS, CombinedTagger, ViewModel
+from mwe_models.combined.tagger import CombinedTagger, ViewModel
 from mwe_models.corpus.batch import run_places
 from mwe_models.corpus.files import Corpus
 from mwe_models.jit import Bools
@@ -129,7 +129,7 @@ class Trainer:
             proposers = self._proposers(view, fold, crfs, with_lexicon=with_lexicon)
             held_out = np.flatnonzero(self.suitable[view] & (self.sentences.folds == fold))
             proposals = []
-            for numbers, block in self._words(view, fold).blocks(held_out, BLOCK_WORDS):
+            for numbers, block in self._words(view, fold).blocks(held_out):
                 proposal, places = proposers.propose(block), run_places(self.sentences.starts, numbers)
                 proposals.append(proposal._replace(sets=np.append(places, -1)[proposal.sets]))
             return proposals

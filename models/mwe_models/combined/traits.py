@@ -7,7 +7,7 @@ import numpy as np
 
 from mwe_models.combined.candidates import Sets, joined, multiset
 from mwe_models.corpus.batch import offsets_of
-from mwe_models.crf.hashing import ABSENT, combine, hash_strings
+from mwe_models.crf.hashing import ABSENT, combine, key_of
 from mwe_models.jit import Bools, Floats, Ints, Keys
 from mwe_models.mwe.words import Words
 
@@ -35,7 +35,7 @@ class Traits:
         self.category: Keys = np.zeros(len(sets), np.uint64)
 
     def keys(self, template: str) -> Keys:
-        keys = np.full(len(self.sets), hash_strings([template])[0])
+        keys = np.full(len(self.sets), key_of(template))
         for name in template.split():
             role, _, attribute = name.rpartition(".")
             values = self._at(getattr(self, role), attribute) if role else getattr(self, name)
@@ -108,7 +108,7 @@ class Traits:
     @cached_property
     def dependents(self) -> Keys:
         """The relations of the other words that hang under all but the verbs: *take a* long *look*."""
-        heads, deprels = self._word_heads, self.words.attributes["relation"]
+        heads, deprels = self.words.heads, self.words.attributes["relation"]
         totals = np.zeros(len(heads) + 1, np.uint64)
         np.add.at(totals, heads, deprels)
         nouns = self.present & ~self._is_verb
@@ -165,10 +165,6 @@ class Traits:
         return np.where(places < self.last[:, None], places, -1)
 
     @cached_property
-    def _word_heads(self) -> Ints:
-        return np.where(self.words.parents >= 0, self.words.parents + self.words.sentence_starts, -1)
-
-    @cached_property
     def _has_tree(self) -> Bools:
         starts = self.words.starts
         return np.repeat(np.maximum.reduceat(self.words.parents, starts[:-1]) >= 0, np.diff(starts))[
@@ -177,7 +173,7 @@ class Traits:
 
     @cached_property
     def _heads(self) -> Ints:
-        return self._word_heads[self.sets]
+        return self.words.heads[self.sets]
 
     def _among_members(self, places: Ints) -> Bools:
         return (places[:, :, None] == self.sets[:, None]).any(axis=2) & (places >= 0)
@@ -189,7 +185,7 @@ class Traits:
 
     @cached_property
     def _under_grandparent(self) -> Bools:
-        return self._among_members(np.append(self._word_heads, -1)[self._heads])
+        return self._among_members(np.append(self.words.heads, -1)[self._heads])
 
     @cached_property
     def _connected(self) -> Bools:

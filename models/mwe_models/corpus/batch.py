@@ -1,8 +1,10 @@
 """Sentences as columns: no object is made per word."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress, pairwise
+from functools import cached_property
+from itertools import chain, compress, count, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -27,9 +29,8 @@ class Column:
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Self:
-        index: dict[str, int] = {}
-        ids = np.fromiter((index.setdefault(string, len(index)) for string in strings), np.int64)
-        return cls(ids, list(index))
+        index: dict[str, int] = defaultdict(count().__next__)
+        return cls(np.fromiter(map(index.__getitem__, strings), np.int64), list(index))
 
     @classmethod
     def blank(cls, rows: int, value: str = "_") -> Self:
@@ -37,7 +38,7 @@ class Column:
 
     @classmethod
     def concatenate(cls, columns: Sequence[Self]) -> Self:
-        merged = cls.of(value for column in columns for value in column.values)
+        merged = cls.of(chain.from_iterable(column.values for column in columns))
         offsets = offsets_of([len(column.values) for column in columns])
         ids = [merged.ids[column.ids + offset] for column, offset in zip(columns, offsets, strict=False)]
         return cls(np.concatenate(ids), merged.values)
@@ -56,13 +57,20 @@ class Column:
         return ours == theirs
 
     def strings(self) -> list[str]:
-        return [self.values[value] for value in self.ids.tolist()]
+        return list(map(self.values.__getitem__, self.ids.tolist()))
 
     def map(self, function: Callable[[str], Any], dtype: DTypeLike) -> NDArray[Any]:
-        return np.array([function(value) for value in self.values], dtype)[self.ids]
+        return np.array(list(map(function, self.values)), dtype)[self.ids]
+
+    @cached_property
+    def blanks(self) -> list[int]:
+        """The places in `values` that stand for no value."""
+        return list(compress(count(), map(NO_VALUE.__contains__, self.values)))
 
     def filled(self) -> Bools:
-        return self.map(lambda value: value not in NO_VALUE, np.bool_)
+        filled = np.ones(len(self.values), np.bool_)
+        filled[self.blanks] = False
+        return filled[self.ids]
 
 
 class Mwe(NamedTuple):

@@ -65,7 +65,7 @@ def read_dag(
 ) -> DagFile:
     """Read UTF-8 text. A row with a negative weight is left out."""
     check_line_ends(data, first_line)
-    starts, ends, kinds, widths = spans.split_lines(spans.as_array(data), data.count(b"\n") + 1)
+    starts, ends, kinds, widths = spans.split_lines(data)
     rows = np.flatnonzero(kinds != spans.BLANK)
     lines, blocks, widths = rows + first_line, np.cumsum(kinds == spans.BLANK)[rows], widths[rows]
     bounds = spans.split_fields(spans.as_array(data), starts[rows], ends[rows], _COLUMNS)

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,9 +31,10 @@ _UNREADABLE, _WORD, _RANGE, _EMPTY_NODE = range(4)
 
 def to_utf8(data: bytes, encoding: str = "utf-8") -> bytes:
     try:
-        if codecs.lookup(encoding).name in _NO_CHARACTER_SETS:
+        if (codec := codecs.lookup(encoding).name) in _NO_CHARACTER_SETS:
             raise LookupError
-        return data.decode(encoding).encode()
+        text = data.decode(encoding)
+        return data if codec == "utf-8" else text.encode()
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
         raise undecodable(encoding, line) from None
@@ -68,7 +70,7 @@ def read_tables(
     The first bad line raises InputError. Given a list `skipped`, bad sentences are left out instead,
     and each adds its error to the list.
     """
-    starts, ends, kinds, widths = spans.split_lines(spans.as_array(data), data.count(b"\n") + 1)
+    starts, ends, kinds, widths = spans.split_lines(data)
     lines = _Lines(starts, ends, kinds, widths, np.arange(len(starts)) + first_line)
     check_line_ends(data, first_line)
     return [
@@ -281,6 +283,7 @@ class _Section:
         return f"{message} ({' '.join(self.names)[:200]})"
 
 
+@lru_cache(2**10)
 def _parse_id(text: str) -> tuple[int, int, int]:
     """The kind of row, and the two numbers of its ID."""
     match = _ID.fullmatch(text.strip())

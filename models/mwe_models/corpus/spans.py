@@ -16,31 +16,30 @@ def as_array(data: bytes) -> Bytes:
     return np.frombuffer(data, np.uint8)
 
 
+def split_lines(data: bytes) -> tuple[Ints, Ints, Ints, Ints]:
+    """Each line's start, end, kind and number of fields. Only LF ends a line."""
+    return _split_lines(as_array(data), np.append(np.flatnonzero(as_array(data) == LF), len(data)))
+
+
 @kernel
-def split_lines(data: Bytes, count: int) -> tuple[Ints, Ints, Ints, Ints]:
-    """Each line's start, end, kind and number of fields. Only LF ends a line; `count` is the LFs plus 1."""
-    starts = np.empty(count, np.int64)
-    ends = np.empty(count, np.int64)
-    kinds = np.empty(count, np.int64)
-    widths = np.empty(count, np.int64)
-    at = 0
-    for line in range(count):
+def _split_lines(data: Bytes, ends: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    starts, kinds, widths = np.empty_like(ends), np.empty_like(ends), np.empty_like(ends)
+    start = 0
+    for line in range(len(ends)):
+        end = line_feed = ends[line]
         # `cat` leaves byte order marks in the middle of a file.
-        while at + 2 < len(data) and data[at] == 0xEF and data[at + 1] == 0xBB and data[at + 2] == 0xBF:
-            at += 3
-        start, width = at, 1
-        while at < len(data) and data[at] != LF:
-            width += data[at] == TAB
-            at += 1
-        end = at
+        while start + 2 < end and data[start] == 0xEF and data[start + 1] == 0xBB and data[start + 2] == 0xBF:
+            start += 3
         while end > start and data[end - 1] == CR:
             end -= 1
-        ink = start
+        ink, width = start, 1
         while ink < end and (data[ink] == SPACE or data[ink] == TAB):
             ink += 1
+        for at in range(np.uint64(start), np.uint64(end)):
+            width += data[at] == TAB
         starts[line], ends[line], widths[line] = start, end, width
         kinds[line] = BLANK if ink == end else COMMENT if data[start] == HASH else TOKEN
-        at += 1
+        start = line_feed + 1
     return starts, ends, kinds, widths
 
 
@@ -48,22 +47,22 @@ def split_lines(data: Bytes, count: int) -> tuple[Ints, Ints, Ints, Ints]:
 def split_fields(data: Bytes, starts: Ints, ends: Ints, width: int) -> Ints:
     """Field f of row r is data[bounds[f, r]:bounds[f + 1, r] - 1]. A missing one has length -1."""
     bounds = np.empty((width + 1, len(starts)), np.int64)
+    found = np.empty(width + 2, np.int64)
     for row in range(len(starts)):
-        bounds[0, row] = starts[row]
-        field = 1
-        for at in range(starts[row], ends[row]):
-            if data[at] == TAB and field <= width:
-                bounds[field, row] = at + 1
-                field += 1
-        for missing in range(field, width + 1):
-            bounds[missing, row] = ends[row] + 1
+        found[0], field = starts[row], 1
+        # With no branch: each byte claims the next bound, and only a tab keeps it.
+        for at in range(np.uint64(starts[row]), np.uint64(ends[row])):
+            found[np.uint64(min(field, width + 1))] = at + np.uint64(1)
+            field += data[at] == TAB
+        for place in range(width + 1):
+            bounds[place, row] = found[place] if place < field else ends[row] + 1
     return bounds
 
 
 def intern(data: bytes, starts: Ints, ends: Ints) -> Column:
     # Python's random seed for hashes, so that no input can be made to collide.
     ids, distinct = _intern(as_array(data), starts, ends, hash(b"intern") | 1)
-    return Column(ids, distinct.tobytes().decode().split("\n")[:-1])
+    return Column(ids, str(distinct.data, "utf-8").split("\n")[:-1])
 
 
 @kernel
@@ -72,29 +71,29 @@ def _intern(data: Bytes, starts: Ints, ends: Ints, multiplier: int) -> tuple[Int
     size = 2
     while size < 2 * len(starts):
         size *= 2
-    first_row = np.full(size, -1)
-    ids = np.empty(len(starts), np.int64)
+    first_row = np.full(size, -1, np.int32)
+    ids, keys = np.empty(len(starts), np.int64), np.empty(len(starts), np.int64)
     distinct = np.empty(len(data) + 1, np.uint8)
     count = written = 0
     for row in range(len(starts)):
         start, length = starts[row], ends[row] - starts[row]
         key = 1
-        for at in range(start, start + length):
+        for at in range(np.uint64(start), np.uint64(start + length)):
             key = (key ^ (key >> 29) ^ data[at]) * multiplier
         slot = (key >> 32) & (size - 1)
         while first_row[slot] >= 0:
             other = first_row[slot]
-            same = 0
-            if ends[other] - starts[other] == length:
-                while same < length and data[starts[other] + same] == data[start + same]:
-                    same += 1
-                if same == length:
+            if keys[other] == key and ends[other] - starts[other] == length:
+                unequal = 0
+                for step in range(length):
+                    unequal |= data[np.uint64(starts[other] + step)] ^ data[np.uint64(start + step)]
+                if not unequal:
                     break
             slot = (slot + 1) & (size - 1)
         if first_row[slot] >= 0:
             ids[row] = ids[first_row[slot]]
         else:
-            first_row[slot], ids[row] = row, count
+            first_row[slot], ids[row], keys[row] = row, count, key
             count += 1
             written = _copy(data, start, start + length, distinct, written)
             distinct[written] = LF

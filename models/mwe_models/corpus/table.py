@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -89,6 +89,7 @@ class Table:
         return Batch(self.sentence_starts, form, lemma, upos, deprel, *links)
 
 
+@lru_cache(2**10)
 def parse_head(head: str) -> int:
     head = head.strip()
     if NUMBER.fullmatch(head):

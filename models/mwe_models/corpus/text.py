@@ -70,12 +70,17 @@ def write_sentences(
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def check_limits(sentences: Iterable[TextSentence], limits: Limits) -> None:
-    for line, _, words in sentences:
+def check_limits(sentences: Iterable[TextSentence], limits: Limits, text: str, first_line: int) -> None:
+    def refusal(message: str, word: TextWord) -> LimitError:
+        return LimitError(message, line=first_line + text.count("\n", 0, word.start))
+
+    for _, _, words in sentences:
         if len(words) > limits.max_sentence_words:
-            raise LimitError(limits.too_many_words(len(words)), line=line)
-        if (longest := max(len(word.form) for word in words)) > limits.max_word_characters:
-            raise LimitError(limits.too_many_characters(longest), line=line)
+            raise refusal(limits.too_many_words(len(words)), words[0])
+        if words[-1].end - words[0].start > limits.max_word_characters:
+            longest = max(words, key=lambda word: len(word.form))
+            if len(longest.form) > limits.max_word_characters:
+                raise refusal(limits.too_many_characters(len(longest.form)), longest)
 
 
 def table_of(sentences: Sequence[TextSentence], *, paragraphs: bool, first_offset: int) -> Table:

@@ -1,13 +1,15 @@
 """Features as 64-bit keys. Stored models hold these keys, so both hash functions are part of their format."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from mwe_models.jit import Bytes, Ints, Keys, kernel
 
-_FNV_START = np.uint64(0xCBF29CE484222325)
+# The key of the empty string.
+EMPTY = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -15,23 +17,34 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 ABSENT = np.uint64(0)
 
 
-def hash_strings(strings: Iterable[str]) -> Keys:
-    """FNV-1a of each string's UTF-8."""
-    encoded = [string.encode() for string in strings]
-    lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
-    return _fnv(np.frombuffer(b"".join(encoded), np.uint8), lengths)
+def hash_strings(strings: Iterable[str], part: slice = slice(None)) -> Keys:
+    """FNV-1a of the UTF-8 of each string, or of its first or last few characters: `[:n]` or `[-n:]`."""
+    strings = list(strings)
+    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+    data = np.frombuffer("".join(strings).encode(), np.uint8)
+    return _fnv(data, lengths, part.stop or len(data), -(part.start or -len(data)))
+
+
+@lru_cache(2**10)
+def key_of(name: str) -> np.uint64:
+    return hash_strings([name])[0]
 
 
 @kernel
-def _fnv(data: Bytes, lengths: Ints) -> Keys:
+def _fnv(data: Bytes, lengths: Ints, first: int, last: int) -> Keys:
     keys = np.empty(len(lengths), np.uint64)
-    start = 0
-    for index, length in enumerate(lengths):
-        key = _FNV_START
-        for at in range(start, start + length):
-            key = (key ^ np.uint64(data[at])) * _FNV_PRIME
+    at = 0
+    for index in range(len(lengths)):
+        key = EMPTY
+        for character in range(lengths[index]):
+            is_wanted = lengths[index] - last <= character < first
+            # All but a character's first byte are 10xxxxxx.
+            while True:
+                key = (key ^ np.uint64(data[at])) * _FNV_PRIME if is_wanted else key
+                at += 1
+                if at == len(data) or data[at] >> 6 != 2:
+                    break
         keys[index] = key
-        start += length
     return keys
 
 
@@ -66,57 +79,25 @@ def feature_keys(
     templates: Templates, atoms: Annotated[Keys, "atoms rows"]
 ) -> Annotated[Keys, "templates rows"]:
     keys = np.empty((len(templates.seeds), atoms.shape[1]), np.uint64)
-    for template, seed in enumerate(templates.seeds):
-        out = keys[template]
-        for row in range(len(out)):
-            out[row] = seed
-        for column in templates.atoms[template]:
-            if column >= 0:
-                values = atoms[column]
-                for row in range(len(out)):
-                    mixed = (out[row] ^ values[row]) * GOLDEN
-                    present = (out[row] != ABSENT) & (values[row] != ABSENT)
-                    out[row] = mixed ^ (mixed >> np.uint64(32)) if present else ABSENT
-        if templates.ascending[template]:
-            first, second = atoms[templates.atoms[template, 0]], atoms[templates.atoms[template, 1]]
-            for row in range(len(out)):
-                out[row] = out[row] if first[row] <= second[row] else ABSENT
+    for template in range(len(keys)):
+        fill_keys(templates, template, atoms, 0, keys[template])
     return keys
 
 
-class KeyIndex(NamedTuple):
-    """Finds a key's place in `keys`, by open addressing. Nothing collides: an unknown key is not found."""
-
-    keys: Keys
-    slots: Ints
-
-
 @kernel
-def index_keys(keys: Keys) -> KeyIndex:
-    size = 2
-    while size < 4 * len(keys):
-        size *= 2
-    slots = np.full(size, -1, np.int32)
-    for place, key in enumerate(keys):
-        slot = np.int64(key >> np.uint64(24)) & (size - 1)
-        while slots[slot] >= 0:
-            slot = (slot + 1) & (size - 1)
-        slots[slot] = place
-    return KeyIndex(keys, slots)
-
-
-def look_up(index: KeyIndex, keys: Keys) -> Ints:
-    """Each key's place in the index, or -1, in an array of the same shape."""
-    return _look_up(index, keys.ravel()).reshape(keys.shape)
-
-
-@kernel
-def _look_up(index: KeyIndex, keys: Keys) -> Ints:
-    known, slots = index
-    places = np.empty(len(keys), np.int32)
-    for at, key in enumerate(keys):
-        slot = np.int64(key >> np.uint64(24)) & (len(slots) - 1)
-        while slots[slot] >= 0 and known[slots[slot]] != key:
-            slot = (slot + 1) & (len(slots) - 1)
-        places[at] = slots[slot]
-    return places
+def fill_keys(templates: Templates, template: int, atoms: Keys, first: int, keys: Keys) -> None:
+    """One template's keys, for the rows from `first` on."""
+    seeds, columns, ascending = templates
+    for row in range(len(keys)):
+        keys[row] = seeds[template]
+    for column in columns[template]:
+        if column >= 0:
+            values = atoms[column, first:]
+            for row in range(len(keys)):
+                mixed = (keys[row] ^ values[row]) * GOLDEN
+                present = (keys[row] != ABSENT) & (values[row] != ABSENT)
+                keys[row] = mixed ^ (mixed >> np.uint64(32)) if present else ABSENT
+    if ascending[template]:
+        lower, upper = atoms[columns[template, 0], first:], atoms[columns[template, 1], first:]
+        for row in range(len(keys)):
+            keys[row] = keys[row] if lower[row] <= upper[row] else ABSENT

@@ -1,19 +1,22 @@
 """From a sentence's features to the scores of its cells, and back for the gradient.
 
 A factor sees only part of a cell: a parent factor ignores the sibling's label. So weights are first summed
-into *slots*, one for each thing that a factor tells apart, and then each cell adds up its slots. A feature
-holds a weight for every slot of its factor in every layer, so one look-up serves all the layers.
+into *slots*, one for each thing that a factor tells apart, and then each cell adds up its slots. A *layer* is
+one of several independent labellings of the same words. A feature holds a weight for every slot of its
+factor in every layer, so one look-up serves them all.
 """
 
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from mwe_models.crf.sentence import Scores
+from mwe_models.crf import lanes
+from mwe_models.crf.sentence import Scores, Structure
 from mwe_models.jit import Floats, Ints, kernel
 
 Features = Annotated[Ints, "words templates"]
-Slots = Annotated[Floats, "words slots*layers"]
+# Slot s of layer k at word w is at (w * slots + s) * layers + k.
+Slots = Annotated[Floats, "words*slots*layers"]
 
 # Most cells soon have next to no probability. Passing over them is far quicker, and changes next to nothing.
 _NEGLIGIBLE_GRADIENT = 1e-6
@@ -22,67 +25,121 @@ _NEGLIGIBLE_GRADIENT = 1e-6
 class Layout(NamedTuple):
     """Cell c adds up the slots cell_slots[cell_starts[c]:cell_starts[c + 1]].
 
-    Each feature of template t has a weight for each slot from first_slots[t] on, layer by layer.
+    Factor f has the slots slot_starts[f]:slot_starts[f + 1], and the templates
+    templates[template_starts[f]:template_starts[f + 1]]. Each of their features has a weight for each of
+    those slots, layer by layer.
     """
 
     layers: int
     labels: int
-    slots: int
-    first_slots: Annotated[Ints, "templates"]
+    slot_starts: Annotated[Ints, "factors+1"]
+    template_starts: Annotated[Ints, "factors+1"]
+    templates: Ints
     cell_starts: Annotated[Ints, "cells+1"]
     cell_slots: Ints
-    # What each cell scores before any feature, at the last word and elsewhere: -inf forbids it.
-    base: Annotated[Floats, "cells"]
-    last_base: Annotated[Floats, "cells"]
+    # What each cell scores before any feature, and then the same at the last word: -inf forbids it.
+    base: Annotated[Floats, "2 cells"]
 
 
 class Weights(NamedTuple):
-    """Feature f has the weights values[starts[f]:starts[f + 1]]."""
+    """Feature f has the weights values[starts[f]:starts[f + 1]]. Feature -1 reads the zeros after all."""
 
     starts: Annotated[Ints, "features+1"]
     values: Floats
 
-
-@kernel
-def cell_scores(layout: Layout, weights: Weights, features: Features) -> Scores:
-    words, layers, labels = len(features), layout.layers, layout.labels
-    scores = np.empty((layers, words, labels**3))
-    slots = np.empty(layout.slots * layers, np.float32)
-    for word in range(words):
-        for at in range(len(slots)):
-            slots[at] = 0
-        for template, first_slot in enumerate(layout.first_slots):
-            feature = features[word, template]
-            if feature >= 0:
-                # Unsigned indexes need no test for wrapping round, so the loop is vectorised.
-                source, target = np.uint64(weights.starts[feature]), np.uint64(first_slot * layers)
-                size = min(
-                    weights.starts[feature + 1] - weights.starts[feature], len(slots) - first_slot * layers
-                )
-                for k in range(np.uint64(size)):
-                    slots[target + k] += weights.values[source + k]
-        for cell in range(labels**3):
-            base = layout.last_base[cell] if word == words - 1 else layout.base[cell]
-            start, stop = np.uint64(layout.cell_starts[cell]), np.uint64(layout.cell_starts[cell + 1])
-            for layer in range(layers):
-                total = base
-                for link in range(start, stop):
-                    total += slots[np.uint64(layout.cell_slots[link] * layers + layer)]
-                scores[layer, word, cell] = total
-    return scores.reshape((layers, words, labels, labels, labels))
+    @classmethod
+    def zeros(cls, sizes: Ints, layout: Layout) -> "Weights":
+        starts = np.append(0, np.cumsum(sizes, dtype=np.int64))
+        spare = layout.slot_starts[-1] * layout.layers + lanes.WIDTH
+        return cls(starts, np.zeros(starts[-1] + spare, np.float32))
 
 
 @kernel
-def slot_gradients(layout: Layout, cell_gradients: Scores) -> Slots:
-    """The transpose of the second half of `cell_scores`."""
-    layers, words, cells = layout.layers, cell_gradients.shape[1], layout.labels**3
-    flat = cell_gradients.reshape((layers, words, cells))
-    slots = np.zeros((words, layout.slots * layers), np.float32)
-    for layer in range(layers):
-        for word in range(words):
-            for cell in range(cells):
-                gradient = flat[layer, word, cell]
-                if abs(gradient) > _NEGLIGIBLE_GRADIENT:
-                    for link in range(layout.cell_starts[cell], layout.cell_starts[cell + 1]):
-                        slots[word, layout.cell_slots[link] * layers + layer] += gradient
+def slot_scores(layout: Layout, weights: Weights, features: Features) -> Slots:
+    layers, _, slot_starts, template_starts, templates = layout[:5]
+    starts, values = weights
+    size = slot_starts[-1] * layers
+    slots = np.empty(len(features) * size + lanes.WIDTH, np.float32)
+    sources = np.empty(len(templates), np.int64)
+    for word in range(len(features)):
+        for k in range(len(templates)):
+            sources[k] = starts[features[word, np.uint64(templates[k])]]
+        for factor in range(len(slot_starts) - 1):
+            first, stop = slot_starts[factor] * layers, slot_starts[factor + 1] * layers
+            # The lanes that run past this factor are overwritten by the next.
+            at = first
+            while at < stop:
+                total = lanes.filled(0)
+                for k in range(np.uint64(template_starts[factor]), np.uint64(template_starts[factor + 1])):
+                    total = lanes.add(total, lanes.load(values, sources[k] + at - first))
+                lanes.store(slots, word * size + at, total)
+                at += lanes.WIDTH
     return slots
+
+
+@kernel
+def cell_scores(layout: Layout, slots: Slots, words: int, layer: int) -> Scores:
+    layers, labels, slot_starts, _, _, cell_starts, cell_slots, base = layout
+    cells = labels * labels * labels
+    scores = np.empty((words, cells))
+    for word in range(words):
+        first, is_last = word * slot_starts[-1] * layers + layer, np.uint64(word == words - 1)
+        for cell in range(cells):
+            total = base[is_last, cell]
+            for link in range(np.uint64(cell_starts[cell]), np.uint64(cell_starts[cell + 1])):
+                total += slots[np.uint64(first + cell_slots[link] * layers)]
+            scores[word, cell] = total
+    return scores.reshape((words, labels, labels, labels))
+
+
+@kernel
+def add_slot_gradients(layout: Layout, cell_gradients: Scores, layer: int, slots: Slots) -> None:
+    """The transpose of `cell_scores`."""
+    layers, labels, slot_starts, _, _, cell_starts, cell_slots, _ = layout
+    flat = cell_gradients.reshape((-1, labels * labels * labels))
+    for word in range(len(flat)):
+        for cell in range(flat.shape[1]):
+            if abs(flat[word, cell]) > _NEGLIGIBLE_GRADIENT:
+                for link in range(cell_starts[cell], cell_starts[cell + 1]):
+                    slots[(word * slot_starts[-1] + cell_slots[link]) * layers + layer] += flat[word, cell]
+
+
+@kernel
+def best_scores(
+    structure: Structure, layout: Layout, slots: Slots, bias: Annotated[Floats, "x y label"]
+) -> Annotated[Floats, "layers"]:
+    """The score of each layer's best labelling: `sentence.best_labelling`, for many layers at once."""
+    is_tree, x_words, y_words, order = structure
+    layers, labels, slot_starts, _, _, cell_starts, cell_slots, base = layout
+    words, width = len(order), lanes.WIDTH
+    result = np.empty(layers + width, np.float32)
+    for layer in range(0, layers, width):
+        # Row 0 is the dummy root's.
+        below = np.zeros((words + 1) * labels * width, np.float32)
+        after = np.zeros(words * labels * labels * width, np.float32)
+        for visit in range(words - 1, -1, -1):
+            w = order[visit]
+            x_word, y_word, is_last = x_words[w], y_words[w], np.uint64(w == words - 1)
+            first = w * slot_starts[-1] * layers + layer
+            for x in range(labels if x_word >= 0 else 1):
+                for y in range(labels if y_word >= 0 else 1):
+                    rest, handed_on = lanes.filled(-np.inf), x if is_tree else y
+                    for l in range(labels):
+                        cell = np.uint64((x * labels + y) * labels + l)
+                        if base[is_last, cell] == -np.inf:
+                            continue
+                        score = lanes.add(
+                            lanes.load(below, ((w + 1) * labels + l) * width),
+                            lanes.load(after, ((w * labels + handed_on) * labels + l) * width),
+                        )
+                        score = lanes.add(score, lanes.filled(base[is_last, cell] + bias[x, y, l]))
+                        link, stop = np.uint64(cell_starts[cell]), np.uint64(cell_starts[cell + np.uint64(1)])
+                        for k in range(link, stop):
+                            score = lanes.add(score, lanes.load(slots, first + cell_slots[k] * layers))
+                        rest = lanes.maximum(score, rest)
+                    if y_word >= 0:
+                        lanes.store(after, ((y_word * labels + x) * labels + y) * width, rest)
+                    else:
+                        lanes.store(below, ((x_word + 1) * labels + x) * width, rest)
+        lanes.store(result, layer, lanes.load(below, 0))
+    return result[:layers]

@@ -1,20 +1,28 @@
-"""One interface to the two CRFs that label each word of a sentence: over its tree, or over its sequence.
+"""Inference in the CRFs that label each word of a sentence, in O(words * labels**3).
 
-Either way a word's label l is scored given two others, x and y, which count as label 0 where there is no
-such word. In a tree they are on the parent and the previous sibling. In a sequence, which is a DAG with
-one path, they are two words back and one word back. A *cell* is one (x, y, l).
+A word's label l is scored given two others, x and y, which count as label 0 where there is no such word. A
+*cell* is one (x, y, l), and a score of -inf forbids it. In a tree (Waszczuk, 2018: TRAVERSAL), x and y are
+on the parent and the previous sibling, so several roots are siblings under a dummy root. The recurrence
+runs a chain over each word's children, conditioned on that word's label:
 
-Several independent labellings, the *layers*, share one structure.
+    rest[w, x, y]  = sum over l of  exp(scores[w, x, y, l]) * below[w, l] * after[w, x, l]
+    below[w, l]    = rest[first child of w, l, 0]     or 1
+    after[w, x, l] = rest[next sibling of w, x, l]    or 1
+
+rest[w, x, y] is the weight of all labellings of w, its later siblings and their descendants. In a sequence,
+x and y are two words back and one word back. That is one such chain with nothing below it, in which a word
+hands on its y in place of its x.
 """
 
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from mwe_models.crf import dag, tree
+from mwe_models.crf import tree
+from mwe_models.crf.logspace import normalise
 from mwe_models.jit import Floats, Ints, kernel
 
-Scores = Annotated[Floats, "layers words x y label"]
+Scores = Annotated[Floats, "words x y label"]
 
 
 class Structure(NamedTuple):
@@ -32,72 +40,84 @@ def structure_of(is_tree: bool, parents: Ints) -> Structure:
         parents, siblings, order = tree.from_parents(parents)
         return Structure(is_tree, parents, siblings, order)
     words = len(parents)
-    sequence = Structure(is_tree, np.full(words, -1), np.full(words, -1), np.full(words, 0))
-    for word in range(1, words):
-        sequence.x_words[word], sequence.y_words[word], sequence.order[word] = word - 2, word - 1, word
-    return sequence
-
-
-@kernel
-def marginals(structure: Structure, scores: Scores) -> tuple[Annotated[Floats, "layers"], Scores]:
-    """Each layer's log partition, and the probability of each cell at each word."""
-    layers, words, labels = scores.shape[:3]
-    log_partitions = np.empty(layers)
-    result = np.zeros((layers, words * labels**3))
-    if structure.is_tree:
-        shape = tree.Tree(structure.x_words, structure.y_words, structure.order)
-        for layer in range(layers):
-            log_partitions[layer], found = tree.marginals(shape, scores[layer])
-            for at, probability in enumerate(found.ravel()):
-                result[layer, at] = probability
-    else:
-        path, places = _path(words, labels)
-        for layer in range(layers):
-            log_partitions[layer], triples = dag.marginals(path, _gather(scores[layer].ravel(), places))
-            for triple, at in enumerate(places):
-                result[layer, at] = triples[triple]
-    return log_partitions, result.reshape(scores.shape)
-
-
-@kernel
-def best_labelling(structure: Structure, scores: Scores) -> Annotated[Ints, "layers words"]:
-    layers, words, labels = scores.shape[:3]
-    result = np.empty((layers, words), np.int64)
-    if structure.is_tree:
-        shape = tree.Tree(structure.x_words, structure.y_words, structure.order)
-        for layer in range(layers):
-            for word, label in enumerate(tree.best_labelling(shape, scores[layer])):
-                result[layer, word] = label
-    else:
-        path, places = _path(words, labels)
-        for layer in range(layers):
-            for word, reading in enumerate(dag.best_labelling(path, _gather(scores[layer].ravel(), places))):
-                result[layer, word] = reading - word * labels
-    return result
-
-
-@kernel
-def _path(words: int, labels: int) -> tuple[dag.Dag, Ints]:
-    """A DAG with an edge per word and a reading per label, and each triple's place in a layer's scores."""
-    nodes = np.empty(words + 1, np.int64)
-    reading_starts = np.empty(words + 1, np.int64)
-    for node in range(words + 1):
-        nodes[node], reading_starts[node] = node, node * labels
-    path = dag.from_edges(nodes[:-1], nodes[1:], reading_starts)
-    # The DAG lists triples by their last reading, then by the one before, and then by the first.
-    places, triple = np.empty(path.triple_starts[-1], np.int64), 0
+    x_words, y_words, order = np.empty(words, np.int64), np.empty(words, np.int64), np.empty(words, np.int64)
     for word in range(words):
-        for l in range(labels):
-            for y in range(labels if word > 0 else 1):
-                for x in range(labels if word > 1 else 1):
-                    places[triple] = ((word * labels + x) * labels + y) * labels + l
-                    triple += 1
-    return path, places
+        x_words[word], y_words[word], order[word] = max(word - 2, -1), word - 1, word
+    return Structure(is_tree, x_words, y_words, order)
 
 
 @kernel
-def _gather(values: Floats, places: Ints) -> Floats:
-    result = np.empty(len(places))
-    for at in range(np.uint64(len(places))):
-        result[at] = values[np.uint64(places[at])]
-    return result
+def marginals(structure: Structure, scores: Scores) -> tuple[float, Scores]:
+    """The log partition, and the probability of each cell at each word, by inside-outside."""
+    is_tree, x_words, y_words, order = structure
+    words, labels = scores.shape[0], scores.shape[3]
+    below = np.zeros((words + 1, labels))
+    after = np.zeros((words, labels, labels))
+    flat = np.zeros(scores.size)
+    result = flat.reshape(scores.shape)
+
+    # Inside, in logs. It leaves P(l | x, y) in `result`.
+    for visit in range(words - 1, -1, -1):
+        w = np.uint64(order[visit])
+        x_word, y_word = x_words[w], y_words[w]
+        for x in range(labels if x_word >= 0 else 1):
+            for y in range(labels if y_word >= 0 else 1):
+                handed_on = np.uint64(x if is_tree else y)
+                for l in range(labels):
+                    result[w, x, y, l] = scores[w, x, y, l] + below[w, l] + after[w, handed_on, l]
+                start = ((order[visit] * labels + x) * labels + y) * labels
+                rest = normalise(flat, start, start + labels)
+                if y_word >= 0:
+                    after[y_word, x, y] = rest
+                else:
+                    below[x_word, x] = rest
+
+    # Outside: P(x, y, l) = P(x, y) * P(l | x, y), and an earlier word has P(x, y).
+    pairs = np.zeros((words, labels, labels))
+    alone = np.zeros((words + 1, labels))
+    alone[-1, 0] = 1
+    for visit in range(words):
+        w = np.uint64(order[visit])
+        x_word, y_word = x_words[w], y_words[w]
+        for x in range(labels if x_word >= 0 else 1):
+            for y in range(labels if y_word >= 0 else 1):
+                context = pairs[y_word, x, y] if y_word >= 0 else alone[x_word, x]
+                handed_on = np.uint64(x if is_tree else y)
+                for l in range(labels):
+                    result[w, x, y, l] = joint = result[w, x, y, l] * context
+                    pairs[w, handed_on, l] += joint
+                    alone[w, l] += joint
+    return below[-1, 0], result
+
+
+@kernel
+def best_labelling(
+    structure: Structure, scores: Scores, bias: Annotated[Floats, "x y label"]
+) -> Annotated[Ints, "words"]:
+    """The same recurrence with max for sum, and `bias` added at every word. Ties go to the lower label."""
+    is_tree, x_words, y_words, order = structure
+    words, labels = scores.shape[0], scores.shape[3]
+    below = np.zeros((words + 1, labels))
+    after = np.zeros((words, labels, labels))
+    choice = np.empty((words, labels, labels), np.int64)
+    for visit in range(words - 1, -1, -1):
+        w = np.uint64(order[visit])
+        x_word, y_word = x_words[w], y_words[w]
+        for x in range(labels if x_word >= 0 else 1):
+            for y in range(labels if y_word >= 0 else 1):
+                rest, best, handed_on = -np.inf, 0, np.uint64(x if is_tree else y)
+                for l in range(labels):
+                    score = scores[w, x, y, l] + bias[x, y, l] + below[w, l] + after[w, handed_on, l]
+                    best = l if score > rest else best
+                    rest = score if score > rest else rest
+                choice[w, x, y] = best
+                if y_word >= 0:
+                    after[y_word, x, y] = rest
+                else:
+                    below[x_word, x] = rest
+
+    # The extra last place, which index -1 reaches, is label 0.
+    labelling = np.zeros(words + 1, np.int64)
+    for word in order:
+        labelling[word] = choice[word, labelling[x_words[word]], labelling[y_words[word]]]
+    return labelling[:words]

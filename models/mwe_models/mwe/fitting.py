@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mwe_models.corpus.batch import Mwe, offsets_of
+from mwe_models.corpus.batch import Mwe
 from mwe_models.crf import sgd
-from mwe_models.crf.hashing import ABSENT, feature_keys, index_keys
+from mwe_models.crf.hashing import ABSENT, feature_keys
+from mwe_models.crf.index import index_keys
 from mwe_models.crf.likelihood import Examples, run_epoch
 from mwe_models.crf.linear import Weights
 from mwe_models.jit import Bools, Ints, Keys
@@ -38,12 +39,10 @@ def fit(
     """After each epoch, the labeller and its loss per sentence."""
     space, context = design.space(), design.context(words)
     labels = encode(design.scheme, words.starts, context.words.parents, mwes, design.categories)
-    keys = feature_keys(space.templates, context.atoms(space.atoms))
-    chosen, sizes = _choose_features(space, context, keys, labels.max(axis=1) > OUTSIDE)
-    weights = Weights(offsets_of(sizes), np.zeros(sizes.sum(), np.float32))
+    chosen, sizes = _choose_features(space, context, labels.max(axis=1) > OUTSIDE)
+    weights = Weights.zeros(sizes, space.layout)
     labeller = Labeller(design, space, index_keys(chosen), weights)
-    examples = Examples(*labeller.observe_keys(context, keys).sentences, labels)
-    del keys
+    examples = Examples(*labeller.observe(words).sentences, labels)
 
     sentences = len(words.starts) - 1
     velocities = np.zeros_like(weights.values)
@@ -58,14 +57,14 @@ def fit(
             # Each sentence carries its share of the prior.
             decay=1 / (how.prior_variance * max(sentences, 1)),
         )
-        loss = run_epoch(examples, random.permutation(sentences), space.layout(), optimiser)
+        loss = run_epoch(examples, random.permutation(sentences), space.layout, optimiser)
         scaled = weights._replace(values=weights.values * _SCALE_FOR_NEW_TEXT)
         yield replace(labeller, weights=scaled), loss / max(sentences, 1)
 
 
-def _choose_features(space: FeatureSpace, context: Context, keys: Keys, marked: Bools) -> tuple[Keys, Ints]:
+def _choose_features(space: FeatureSpace, context: Context, marked: Bools) -> tuple[Keys, Ints]:
     """The keys that get weights, and how many weights each."""
-    chosen = []
+    chosen, keys = [], feature_keys(space.templates, context.atoms(space.atoms))
     marked_or_absent = np.append(marked, False)
     for factor, row in zip(space.factors, keys, strict=True):
         at_mwe = np.any([marked_or_absent[context.place(role)] for role in ("", *FACTORS[factor][1])], axis=0)

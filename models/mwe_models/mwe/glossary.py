@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Batch
-from mwe_models.crf.hashing import ABSENT, index_keys, look_up
+from mwe_models.crf.hashing import ABSENT
+from mwe_models.crf.index import index_keys, look_up
 from mwe_models.jit import Bools, Keys
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays

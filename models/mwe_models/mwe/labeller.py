@@ -10,12 +10,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from mwe_models.corpus.batch import Mwe, offsets_of
+from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.lattice import starts_of_runs
 from mwe_models.crf import tree
-from mwe_models.crf.hashing import KeyIndex, feature_keys, index_keys, look_up
+from mwe_models.crf.index import KeyIndex, find_features, index_keys
 from mwe_models.crf.linear import Weights
-from mwe_models.jit import Floats, Ints, Keys
+from mwe_models.jit import Floats, Ints
 from mwe_models.mwe.decoding import Sentences, find_groups, word_marginals
 from mwe_models.mwe.labels import Scheme, split_at_verbs
 from mwe_models.mwe.templates import NO_BIAS, Bias, FeatureSpace
@@ -79,18 +79,19 @@ class Labeller:
     @classmethod
     def from_arrays(cls, design: Design, arrays: Arrays) -> Self:
         keys, sizes = arrays["keys"].astype(np.uint64), arrays["sizes"].astype(np.uint32)
+        space = design.space()
+        weights = Weights.zeros(sizes.astype(np.int64), space.layout)
         # Most weights are too small to matter, and only the others are stored.
-        values = np.zeros(sizes.sum(), np.float32)
-        values[np.unpackbits(arrays["stored"], count=len(values)).view(np.bool_)] = arrays["values"]
-        if keys.shape != sizes.shape or keys.ndim != 1 or not np.isfinite(values).all():
+        is_stored = np.unpackbits(arrays["stored"], count=weights.starts[-1]).view(np.bool_)
+        weights.values[: len(is_stored)][is_stored] = arrays["values"]
+        if keys.shape != sizes.shape or keys.ndim != 1 or not np.isfinite(weights.values).all():
             raise ValueError("its weights do not match its features")
-        return cls(
-            design, design.space(), index_keys(keys), Weights(offsets_of(sizes.astype(np.int64)), values)
-        )
+        return cls(design, space, index_keys(keys), weights)
 
     def to_arrays(self) -> Arrays:
         """Half precision, without the smallest weights, or the features that have no others."""
-        starts, values = self.weights
+        starts = self.weights.starts
+        values = self.weights.values[: starts[-1]]
         stored = np.abs(values) >= _SMALLEST_STORED_WEIGHT
         sizes = np.diff(starts)
         kept = np.logical_or.reduceat(stored, starts[:-1])
@@ -103,23 +104,19 @@ class Labeller:
 
     def observe(self, words: Words) -> Observed:
         context = self.design.context(words)
-        return self.observe_keys(context, feature_keys(self.space.templates, context.atoms(self.space.atoms)))
-
-    def observe_keys(self, context: Context, keys: Keys) -> Observed:
-        features = np.ascontiguousarray(look_up(self.index, keys).T)
+        features = find_features(self.space.templates, context.atoms(self.space.atoms), self.index)
         words = context.words
         return Observed(context, Sentences(self.design.scheme.is_tree, words.starts, words.parents, features))
 
     def groups(self, observed: Observed, least: float, biases: Sequence[Bias] = _BIASES) -> Groups:
         """The MWEs of the best labelling under each bias, if they have a probability of at least `least`."""
-        layout, by_cell = self.space.layout(biases[0]), np.array(list(map(self.space.cells_of, biases)))
-        firsts, probabilities, members = find_groups(observed.sentences, layout, self.weights, by_cell, least)
-        attempts, layers, words = marked = np.nonzero(firsts >= 0)
-        names = np.ravel_multi_index((attempts, layers, firsts[marked]), firsts.shape)
+        names, words, layers, probabilities, members = find_groups(
+            observed.sentences, self.space.layout, self.weights, self.space.cells_of(biases), least
+        )
         order = names.argsort(kind="stable")
         starts = starts_of_runs(names[order])
         ones = order[starts[:-1]]
-        return Groups(starts, words[order], layers[ones], probabilities[marked][ones].clip(max=1), members)
+        return Groups(starts, words[order], layers[ones], probabilities[ones].clip(max=1), members)
 
     def candidates(self, observed: Observed, least: float) -> list[Mwe]:
         """Plausible MWEs with a probability of at least `least`. They may be in each other's way."""
@@ -142,7 +139,7 @@ class Labeller:
         return [mwe for mwe in distinct if len(mwe.indexes) > 1 or mwe.category in design.one_word_categories]
 
     def word_marginals(self, observed: Observed) -> Floats:
-        return word_marginals(observed.sentences, self.space.layout(), self.weights).T
+        return word_marginals(observed.sentences, self.space.layout, self.weights).T
 
 
 def _split_at_verbs(context: Context, mwes: Sequence[Mwe]) -> list[Mwe]:

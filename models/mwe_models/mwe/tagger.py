@@ -22,9 +22,6 @@ from mwe_models.store import ModelFolder
 
 TREE, SEQUENCE, GLOSSARY = "tree", "sequence", "glossary"
 
-# Small enough for a block's features to stay in the processor's cache.
-_BLOCK_WORDS = 4096
-
 
 @dataclass(frozen=True)
 class TreeCrfTagger:
@@ -69,5 +66,5 @@ class TreeCrfTagger:
         on_tree = has_usable_tree(batch, self.glossary.lacking(batch, words, self.columns))
         words = self.glossary.complete(words)
         for name, labeller in self.labellers.items():
-            for sentences, block in words.blocks(np.flatnonzero(on_tree == (name == TREE)), _BLOCK_WORDS):
+            for sentences, block in words.blocks(np.flatnonzero(on_tree == (name == TREE))):
                 yield labeller, sentences, labeller.observe(block)

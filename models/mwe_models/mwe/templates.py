@@ -3,9 +3,9 @@
 A model stores its own templates, so these lists may change without touching the format.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -165,24 +165,22 @@ class FeatureSpace:
         ]
         base = np.array([0 if cell in allowed else -np.inf for cell in cells])
         self.sizes = np.array([slot_factors.count(factor) * layers for factor in self.factors])
-        self._bias_places = [
-            {INSIDE: 2, BEGIN: 3 if y or (x and scheme.is_tree) else 1}.get(l, 0) for x, y, l in cells
-        ]
-        self._layout = Layout(
+        self._bias_places = np.reshape(
+            [{INSIDE: 2, BEGIN: 3 if y or (x and scheme.is_tree) else 1}.get(l, 0) for x, y, l in cells],
+            [scheme.labels] * 3,
+        )
+        factors = sorted(set(self.factors))
+        self.layout = Layout(
             layers,
             scheme.labels,
-            len(slots),
-            np.array([slot_factors.index(factor) for factor in self.factors]),
+            offsets_of(list(map(slot_factors.count, factors))),
+            offsets_of(list(map(self.factors.count, factors))),
+            np.argsort(self.factors, kind="stable"),
             offsets_of([len(links) for links in cell_slots]),
             np.array([slot for links in cell_slots for slot in links]),
-            base,
-            np.where([l == GAP for _, _, l in cells], -np.inf, base),
+            np.stack([base, np.where([l == GAP for _, _, l in cells], -np.inf, base)]),
         )
 
-    def cells_of(self, bias: Bias) -> Floats:
-        """What it adds to each cell."""
-        return np.array([0, *bias])[self._bias_places]
-
-    def layout(self, bias: Bias = NO_BIAS) -> Layout:
-        layout, extra = self._layout, self.cells_of(bias)
-        return layout._replace(base=layout.base + extra, last_base=layout.last_base + extra)
+    def cells_of(self, biases: Sequence[Bias]) -> Annotated[Floats, "biases x y label"]:
+        """What each adds to each cell."""
+        return np.array([[0, *bias] for bias in biases], np.float64).take(self._bias_places, axis=1)

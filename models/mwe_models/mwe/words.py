@@ -8,11 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from mwe_models.corpus.batch import NO_VALUE, Batch, Column, offsets_of, run_places
-from mwe_models.crf import tree
-from mwe_models.crf.hashing import ABSENT, hash_strings
+from mwe_models.corpus.batch import Batch, Column, offsets_of, run_places
+from mwe_models.crf.hashing import ABSENT, EMPTY, hash_strings, key_of
 from mwe_models.jit import Bools, Ints, Keys, kernel
-from mwe_models.vocabulary import fold
+from mwe_models.vocabulary import fold, fold_all
 
 # Corpora from before Universal Dependencies 2 have the old names, and today's parsers write the new.
 _UD2_DEPRELS = {
@@ -26,9 +25,11 @@ _UD2_DEPRELS = {
 }
 _UD2_TAGS = {"conj": "cconj"}
 # Distances of 1, 2, 3, 4 to 5, 6 to 9, and more.
-_DISTANCE_BANDS = np.array([-9, -5, -3, -2, -1, 0, 1, 2, 3, 4, 6, 10])
+_FAR = 10
+_DISTANCE_BANDS = 1 + np.digitize(range(-_FAR, _FAR + 1), [-9, -5, -3, -2, -1, 0, 1, 2, 3, 4, 6, 10])
 # How far a word may be from "its" verb in a sequence.
 _VERB_REACH = 8
+_BLOCK_WORDS = 16_384
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,11 @@ class Words:
     @classmethod
     def of(cls, batch: Batch, columns: Collection[str]) -> Self:
         """Of the optional columns, only those in `columns` are read."""
-        forms = [fold(form) for form in batch.form.values]
+        forms, ids = fold_all(batch.form.values), batch.form.ids
         attributes = {
-            "form": hash_strings(forms)[batch.form.ids],
-            "prefix": _keys(batch.form.ids, [form[:3] for form in forms]),
-            "suffix": _keys(batch.form.ids, [form[-3:] for form in forms]),
+            "form": hash_strings(forms)[ids],
+            "prefix": _keys(ids, forms, slice(3)),
+            "suffix": _keys(ids, forms, slice(-3, None)),
             "lemma": _keys(*_read(batch.lemma, "LEMMA" in columns)),
         }
         return cls(batch.starts, batch.parents, attributes | cls.tags_of(batch, columns).attributes)
@@ -71,23 +72,31 @@ class Words:
             starts, self.parents[words], {name: keys[words] for name, keys in self.attributes.items()}
         )
 
-    def blocks(self, sentences: Ints, size: int) -> Iterator[tuple[Ints, Self]]:
-        """The sentences, about `size` words at a time."""
-        ends = np.cumsum(self.starts[sentences + 1] - self.starts[sentences])
-        for block in np.split(sentences, np.flatnonzero(np.diff(ends // size)) + 1) if len(sentences) else ():
-            yield block, self.select(block)
+    def blocks(self, sentences: Ints) -> Iterator[tuple[Ints, Self]]:
+        """The sentences, a bounded number of words at a time."""
+        if len(sentences) == len(self.starts) - 1 > 0 and self.starts[-1] < _BLOCK_WORDS:
+            yield sentences, self
+        elif len(sentences):
+            ends = np.cumsum(self.starts[sentences + 1] - self.starts[sentences])
+            for block in np.split(sentences, np.flatnonzero(np.diff(ends // _BLOCK_WORDS)) + 1):
+                yield block, self.select(block)
 
     def has(self, attribute: str, value: str) -> Bools:
-        return self.attributes[attribute] == hash_strings([fold(value)])[0]
+        return self.attributes[attribute] == key_of(fold(value))
 
     @cached_property
     def sentence_starts(self) -> Ints:
         """For each word, the first word of its sentence."""
         return np.repeat(self.starts[:-1], np.diff(self.starts))
 
+    @cached_property
+    def heads(self) -> Ints:
+        """Each word's parent as a place among all the words, or -1."""
+        return np.where(self.parents >= 0, self.parents + self.sentence_starts, -1)
+
     def with_case_lifted(self) -> Self:
         """Hang each `case` word under its grandparent, if any: *on* in *rely on X* moves to the verb."""
-        grandparents = np.where(self.parents >= 0, self.parents[self.sentence_starts + self.parents], -1)
+        grandparents = np.where(self.parents >= 0, self.parents[self.heads], -1)
         return replace(
             self,
             parents=np.where(self.has("deprel", "case") & (grandparents >= 0), grandparents, self.parents),
@@ -96,13 +105,15 @@ class Words:
 
 def _read(column: Column, used: bool) -> tuple[Ints, list[str]]:
     column = column if used else Column.blank(len(column.ids))
-    return column.ids, ["" if value in NO_VALUE else fold(value) for value in column.values]
+    values = fold_all(column.values)
+    for place in column.blanks:
+        values[place] = ""
+    return column.ids, values
 
 
-def _keys(ids: Ints, values: list[str]) -> Keys:
-    keys = hash_strings(values)
-    keys[[not value for value in values]] = ABSENT
-    return keys[ids]
+def _keys(ids: Ints, values: list[str], part: slice = slice(None)) -> Keys:
+    keys = hash_strings(values, part)
+    return np.where(keys == EMPTY, ABSENT, keys)[ids]
 
 
 _ATOM = re.compile(
@@ -127,8 +138,6 @@ class Context:
         self._places: dict[str, Ints] = {}
 
     def atoms(self, names: Sequence[str]) -> Keys:
-        # The last row of a table is what place -1 reads.
-        tables = {name: np.append(keys, ABSENT) for name, keys in self.words.attributes.items()}
         atoms = np.empty((len(names), len(self._here)), np.uint64)
         for row, name in zip(atoms, names, strict=True):
             role, _, attribute = name.rpartition(".")
@@ -136,9 +145,9 @@ class Context:
             if attribute == "exists":
                 row[:] = place >= 0
             elif attribute == "distance":
-                row[:] = (place >= 0) * (1 + np.digitize(place - self._here, _DISTANCE_BANDS))
+                row[:] = (place >= 0) * _DISTANCE_BANDS.take(place - self._here + _FAR, mode="clip")
             else:
-                row[:] = tables[attribute][place]
+                _gather(self.words.attributes[attribute], place, row)
         return atoms
 
     def place(self, role: str) -> Ints:
@@ -156,38 +165,58 @@ class Context:
             case "":
                 return here
             case "parent":
-                return np.where(words.parents >= 0, words.parents + words.sentence_starts, -1)
+                return words.heads
             case "sibling":
                 return _previous_siblings(words.starts, words.parents)
             case "marker":
                 # A noun's preposition, which case lifting takes away from it.
                 markers = np.flatnonzero(words.has("relation", "case") & (self._unlifted.parents >= 0))
-                nouns, firsts = np.unique(
-                    (self._unlifted.parents + words.sentence_starts)[markers], return_index=True
-                )
+                nouns, firsts = np.unique(self._unlifted.heads[markers], return_index=True)
                 place = np.full(len(here), -1)
                 place[nouns] = markers[firsts]
                 return place
-            case "verb_before":
-                latest = np.maximum.accumulate(np.where(self.is_verb, here, -1))
-                return self._in_sentence(np.append(-1, latest)[:-1], _VERB_REACH)
-            case "verb_after":
-                soonest = np.minimum.accumulate(np.where(self.is_verb, here, len(here))[::-1])[::-1]
-                return self._in_sentence(np.append(soonest, -1)[1:], _VERB_REACH)
+            case "verb_before" | "verb_after":
+                return _nearest_marked(words.starts, self.is_verb, -1 if role == "verb_before" else 1)
             case _:
-                return self._in_sentence(here + int(role), abs(int(role)))
+                return _beside(words.starts, int(role))
 
-    def _in_sentence(self, places: Ints, reach: int) -> Ints:
-        starts = self.words.sentence_starts
-        inside = (starts.take(places, mode="clip") == starts) & (places >= 0) & (places < len(starts))
-        return np.where(inside & (np.abs(places - self._here) <= reach), places, -1)
+
+@kernel
+def _gather(keys: Keys, places: Ints, out: Keys) -> None:
+    for at in range(len(places)):
+        out[at] = keys[np.uint64(max(places[at], 0))] * np.uint64(places[at] >= 0)
+
+
+@kernel
+def _beside(starts: Ints, step: int) -> Ints:
+    places = np.empty(starts[-1], np.int64)
+    for sentence in range(len(starts) - 1):
+        start, stop = starts[sentence], starts[sentence + 1]
+        for word in range(start, stop):
+            places[word] = word + step if start <= word + step < stop else -1
+    return places
+
+
+@kernel
+def _nearest_marked(starts: Ints, marked: Bools, direction: int) -> Ints:
+    places = np.empty(starts[-1], np.int64)
+    for sentence in range(len(starts) - 1):
+        start, stop, nearest = starts[sentence], starts[sentence + 1], -1
+        for step in range(stop - start):
+            word = start + step if direction < 0 else stop - 1 - step
+            places[word] = nearest if abs(nearest - word) <= _VERB_REACH else -1
+            nearest = word if marked[word] else nearest
+    return places
 
 
 @kernel
 def _previous_siblings(starts: Ints, parents: Ints) -> Ints:
-    places = np.empty(len(parents), np.int64)
-    for index in range(len(starts) - 1):
-        start = starts[index]
-        for word, sibling in enumerate(tree.from_parents(parents[start : starts[index + 1]]).siblings):
-            places[start + word] = start + sibling if sibling >= 0 else -1
+    places, last_child = np.empty(len(parents), np.int64), np.full(len(parents), -1)
+    for sentence in range(len(starts) - 1):
+        start, last_root = starts[sentence], -1
+        for word in range(start, starts[sentence + 1]):
+            if parents[word] < 0:
+                places[word], last_root = last_root, word
+            else:
+                places[word], last_child[start + parents[word]] = last_child[start + parents[word]], word
     return places

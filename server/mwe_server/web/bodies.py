@@ -1,6 +1,7 @@
-"""Limits on request bodies, held as they arrive."""
+"""Limits on the bodies that are held, of requests as they arrive and of replies until they have left."""
 
 import asyncio
+from functools import partial
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -8,6 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from mwe_server import metrics
 from mwe_server.errors import RequestError
 from mwe_server.settings import Settings
+
+_SLICE_BYTES = 2**20
 
 
 class BodyLimits:
@@ -37,9 +40,25 @@ class BodyLimits:
             return message
 
         try:
-            await self._app(scope, receive_within_limits, send)
+            await self._app(scope, receive_within_limits, partial(self._send, send))
         finally:
             self._held -= received
+
+    async def _send(self, send: Send, message: Message) -> None:
+        """uvicorn takes any amount at once, but waits for the caller before it takes more."""
+        if len(body := message.get("body", b"")) <= _SLICE_BYTES:
+            await send(message)
+            return
+        self._held += len(body)
+        try:
+            async with asyncio.timeout(self._settings.body_timeout_seconds):
+                for start in range(0, len(body), _SLICE_BYTES):
+                    await send({**message, "body": body[start : start + _SLICE_BYTES], "more_body": True})
+                await send({**message, "body": b""})
+        except TimeoutError:
+            raise RequestError("request_timeout", "the reply was not read in time") from None
+        finally:
+            self._held -= len(body)
 
     def _check(self, size: int, received: int) -> None:
         if size > self._settings.max_body_bytes:

@@ -1,5 +1,6 @@
 """Giving each request an id, a line in the log and a place in the metrics. Nothing of its text goes there."""
 
+import asyncio
 import logging
 import re
 import secrets
@@ -15,6 +16,7 @@ from mwe_server.web.replies import refusal_of
 _log = logging.getLogger(__name__)
 # A caller's own id is kept only if it is plainly an id, such as a UUID or nginx's.
 _ID = re.compile(r"(?=.*[0-9])[A-Za-z0-9_.-]{1,64}")
+_STOPPING = "the server is stopping, and could not finish this in time"
 _POLLED = ("/health/live", "/health/ready", "/metrics")
 
 
@@ -42,8 +44,14 @@ class Observer:
 
         try:
             await self._app(scope, receive, send_with_id)
-        except Exception as error:
-            refusal = refusal_of(request, RequestError.of(error))
+        except (Exception, asyncio.CancelledError) as error:
+            # uvicorn cancels what is not done within shutdown_seconds.
+            failure = (
+                RequestError.of(error)
+                if isinstance(error, Exception)
+                else RequestError("not_ready", _STOPPING)
+            )
+            refusal = refusal_of(request, failure)
             if not status:
                 await refusal(scope, receive, send_with_id)
         _record(request, request_id, status, time.perf_counter() - started)

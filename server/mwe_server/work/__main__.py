@@ -1,5 +1,6 @@
 """A worker: it answers a `Setup`, and then one batch of jobs after another."""
 
+import gc
 import os
 import pickle
 import signal
@@ -27,6 +28,9 @@ def main() -> None:
     setup = pickle.loads(messages.get())
     service = Service.of(setup)
     answer = service.warm_up(setup)
+    # A batch makes objects by the hundred thousand and next to no cycles, so collecting often only costs.
+    gc.freeze()
+    gc.set_threshold(200_000)
     while True:
         try:
             answers.writelines(framed(answer))

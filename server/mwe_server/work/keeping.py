@@ -1,6 +1,6 @@
 """Passing a file's bad sentences through, unannotated, and tagging the rest.
 
-A part that fails is halved, as the client cuts chunks, until the fault is in one sentence or paragraph.
+A part that fails is halved, as the client cuts chunks, until the fault is in one sentence or line.
 """
 
 import re
@@ -12,6 +12,7 @@ import msgspec
 from mwe_client._chunks import Chunk, Joiner, Piece, halves
 from mwe_models.corpus.codes import CATEGORY
 from mwe_models.corpus.reader import last_header
+from mwe_models.corpus.spacing import NO_SPACE
 from mwe_models.corpus.table import MWE_COLUMN, Format
 from mwe_models.corpus.writers import UNANNOTATED
 from mwe_models.errors import InputError, LimitError
@@ -20,6 +21,7 @@ from mwe_server.jobs import FileJob, Input, Output, Result, Upload
 from mwe_server.work.merging import Steps
 
 _MOST_KEPT = 10_000
+_BLANK_LINES = re.compile(r"\n(?:[ \t]*\n)+")
 _LAST_CODE = re.compile(rf"\t(?:\*|[0-9]+(?::{CATEGORY.pattern})?(?:;\S+)?)$")
 
 
@@ -73,12 +75,10 @@ def _unannotated(data: bytes, job: FileJob, fault: RequestError) -> str:
     is_table = job.format not in (Input.TEXT, Input.DAG)
     header = last_header(data).decode() if is_table else ""
     lines = [line.rstrip("\r").lstrip("\ufeff") for line in data.decode().split("\n")]
-    lines = [
-        line
-        for line in lines
-        if line.strip(" \t")
-        and not (is_table and (last_header(line.encode()) or line.startswith(UNANNOTATED)))
-    ]
+    if is_table:
+        lines = [line for line in lines if not (last_header(line.encode()) or line.startswith(UNANNOTATED))]
+    # Blocks that hold only comments may come before it.
+    lines = _BLANK_LINES.sub("\n\n", "\n".join(["", *lines, ""])).strip("\n").split("\n")
     if job.output == Output.JSONL:
         record = {"line": fault.line, "error": fault.message, "input": "\n".join(lines)}
         return msgspec.json.encode(record).decode() + "\n"
@@ -102,6 +102,9 @@ def _as_cupt(lines: list[str], columns: tuple[str, ...], job: FileJob) -> list[s
 
     def marked(row: str) -> str:
         cells = row.split("\t")
+        if job.format == Input.PARSEMETSV and len(cells) == len(columns):
+            misc = NO_SPACE if cells[2] == "nsp" else "_"
+            return "\t".join([*cells[:2], *"_" * 7, misc, cells[3] if job.keep_mwes else "_"])
         if MWE_COLUMN not in columns:
             return f"{row}\t_"
         if job.keep_mwes:
@@ -116,7 +119,7 @@ def _as_cupt(lines: list[str], columns: tuple[str, ...], job: FileJob) -> list[s
         if job.format == Input.PARSEMETSV
         else tuple(dict.fromkeys([*columns, MWE_COLUMN]))
     )
-    return [_header(names), *(line if line.startswith("#") else marked(line) for line in lines)]
+    return [_header(names), *(line if line[:1] in "#" else marked(line) for line in lines)]
 
 
 def _header(columns: tuple[str, ...]) -> str:

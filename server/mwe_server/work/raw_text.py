@@ -44,17 +44,17 @@ class SplitText:
         )
         tagging = yield TagGraphs(model.name, tagger, options), text.lattice
         sentences = output.text_sentences(text.lattice, tagging, text.lines, (text.begins, text.ends))
-        check_limits(sentences, limits)
+        check_limits(sentences, limits, text.text, upload.first_line)
         table = table_of(sentences, paragraphs=not by_line, first_offset=upload.first_offset)
         return cls(sentences, upload.first_offset, table, table.batch, model.name)
 
     @classmethod
     def by_simplemma(cls, upload: Upload, model: Model, limits: Limits, *, by_line: bool) -> Self:
-        dictionary = dictionary_for(model.language)
+        text, dictionary = _text_of(upload), dictionary_for(model.language)
         sentences = split_text(
-            _text_of(upload), dictionary, model.vocabulary, by_line=by_line, first_line=upload.first_line
+            text, dictionary, model.vocabulary, by_line=by_line, first_line=upload.first_line
         )
-        check_limits(sentences, limits)
+        check_limits(sentences, limits, text, upload.first_line)
         if dictionary:
             forms = Column.of(word.form for sentence in sentences for word in sentence.words)
             lemmas = iter(lemmatise(forms, dictionary).strings())

@@ -10,7 +10,7 @@ const PREVIEW_BYTES = 100_000;
 
 const page = Object.fromEntries([...document.querySelectorAll("[id]")].map((each) => [each.id, each]));
 let models = new Map();
-// The file that stands behind the text area until that is edited, and the input whose result is shown.
+// The file whose beginning the text area shows, and the input whose result is shown.
 let opened = null;
 let tagged = null;
 let underWay = new AbortController();
@@ -46,7 +46,7 @@ function formatOf(text) {
   const cells = text.match(/^\d\S*\t.*/m)?.[0].split("\t") ?? [];
   if (text.includes("# global.columns")) return "conllu";
   if (cells.length <= 4) return cells.length === 4 ? "parsemetsv" : "txt";
-  if (cells.length >= 8 && /^\d+$/.test(cells[1]) && /^-?\d+\.\d+$/.test(cells[7])) return "dag";
+  if (cells.length >= 8 && /^\d+$/.test(cells[1]) && /^-?[\d.]+$/.test(cells[7])) return "dag";
   return cells.length === 11 ? "cupt" : "conllu";
 }
 
@@ -104,13 +104,21 @@ function describe({ mwes, sentences, words }, model, shown) {
   return `${found}${count(sentences, "sentence")}, ${count(words, "word")}, with the model ${model.name}${cut}.`;
 }
 
+function setOpened(input, name = "") {
+  opened = input;
+  page.text.readOnly = Boolean(input);
+  page.close.hidden = !input;
+  page.close.textContent = `Close ${name}`;
+}
+
 async function open(file) {
+  if (/\.xz$/i.test(file.name)) throw new Error("A browser cannot unpack .xz. Unpack it first, or use mwe-client.");
   const [, stem, ending, compressed] = file.name.match(/^(.*?)(?:\.(?!gz$)([^.]*))?(\.gz)?$/is);
   const stream = compressed ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file.stream();
   const body = await new Response(stream).blob();
   page.text.value = await body.slice(0, PREVIEW_BYTES).text();
   const from = FORMATS.find((format) => format === ending?.toLowerCase()) ?? formatOf(page.text.value);
-  opened = { body, from, stem: `${stem}.tagged` };
+  setOpened({ body, from, stem: `${stem}.tagged` }, file.name);
   await tag();
 }
 
@@ -142,7 +150,10 @@ page.form.onsubmit = (event) => {
   event.preventDefault();
   attempt(tag);
 };
-page.text.oninput = () => (opened = null);
+page.close.onclick = () => {
+  setOpened(null);
+  page.text.value = "";
+};
 page.text.onkeydown = ({ key, ctrlKey, metaKey }) => {
   if (key === "Enter" && (ctrlKey || metaKey)) attempt(tag);
 };
@@ -165,7 +176,7 @@ document.ondrop = (event) => {
 };
 for (const example of document.querySelectorAll("[data-text]")) {
   example.onclick = () => {
-    opened = null;
+    setOpened(null);
     page.text.value = example.dataset.text;
     page.model.value = example.dataset.model;
     attempt(tag);
