@@ -6,17 +6,12 @@ CORPORA has nkjp1m/, concraft/expected/ and parseme/1.1/PL/. Accuracy and speed 
 """
 
 import argparse
-import io
-import os
 import re
 import tempfile
-import time
 from pathlib import Path
-from statistics import median
 
 from xopen import xopen
 
-import mwe_client
 from mwe_models import kinds
 from mwe_models.corpus.files import Texts
 from mwe_models.polish.analysis import analyse_text
@@ -25,18 +20,13 @@ from mwe_models.polish.options import Options, Probabilities, Strategy
 from mwe_models.scoring import segments
 from mwe_models.scoring.parseme import Score
 from mwe_models.store import BUNDLED, ModelFolder
-from speed import BIN, measure
+from running import BIN, measure, raw_text
 from tables import table
 
 
 def read(path: Path) -> str:
     with xopen(path) as file:
         return file.read()
-
-
-def raw_text(conllu: Path) -> str:
-    marks = re.findall(r"^# (?:newpar.*|text = (.*))", read(conllu), re.MULTILINE)
-    return "".join(f"{sentence} " if sentence else "\n\n" for sentence in marks)
 
 
 def both(score: Score) -> str:
@@ -104,37 +94,10 @@ def universal(corpora: Path, scratch: Path) -> None:
     table(["UPOS", "Words", "Accuracy"], ["PARSEME 1.1 PL test", f"{score.gold:,}", f"{100 * score.f1:.2f}"])
 
 
-def speed(corpora: Path, scratch: Path) -> None:
-    """File to file through a running server. It and the client share one core."""
-    text = raw_text(corpora / "nkjp1m" / "dev.conllu.xz")
-    dag = read(corpora / "nkjp1m" / "dev.input.dag.xz")
-    flat = " ".join(text.split()) + " "
-    inputs = {
-        "DAG to DAG, with marginals": ("a.dag", dag),
-        "Text to CoNLL-U": ("b.txt", text),
-        "One paragraph": ("c.txt", flat[: len(flat) // 10]),
-        "One paragraph, ten times as long": ("d.txt", flat),
-    }
-    cores, rows = os.sched_getaffinity(0), []
-    os.sched_setaffinity(0, {min(cores)})
-    with mwe_client.local() as client:
-        for title, (name, content) in inputs.items():
-            (scratch / name).write_text(content, encoding="utf-8")
-            times = []
-            for _ in range(4):
-                started = time.perf_counter()
-                words = client.tag_file(scratch / name, io.BytesIO(), model="pl-morph").words
-                times.append(time.perf_counter() - started)
-            seconds = median(times[1:])
-            rows.append([title, f"{words:,}", f"{seconds:.2f}", f"{round(words / seconds, -3):,.0f}"])
-    os.sched_setaffinity(0, cores)
-    table(["Tagging on one core", "Words", "Seconds", "Words/s"], *rows)
-
-
 def training(corpora: Path, scratch: Path) -> None:
     rows = []
     for name in ("train-50k.dag.xz", "train.conllu.xz"):
-        seconds, megabytes = measure(
+        seconds, megabytes, _ = measure(
             [BIN / "mwe-models", "train", "dag-crf", corpora / "nkjp1m" / name, "-o", scratch / name]
         )
         rows.append([name.removesuffix(".xz"), f"{seconds:.0f}", f"{megabytes:,.0f}"])
@@ -142,7 +105,7 @@ def training(corpora: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (accuracy, concraft, universal, speed, training)}
+    parts = {part.__name__: part for part in (accuracy, concraft, universal, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -58,7 +59,11 @@ def measure(
     """Memory is sampled ten times a second."""
     started, peak, server_peak = time.perf_counter(), 0.0, 0.0
     with psutil.Popen(
-        command, stderr=subprocess.PIPE, env=os.environ | environment, preexec_fn=_confined_to(cores)
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        env=os.environ | environment,
+        preexec_fn=_confined_to(cores),
     ) as process:
         while True:
             try:
@@ -97,6 +102,12 @@ def write(path: Path, sentences: Sentences, words: int, columns: int) -> int:
             written += len(sentences[count % len(texts)][1])
             count += 1
     return written
+
+
+def raw_text(conllu: Path) -> str:
+    with xopen(conllu) as file:
+        marks = re.findall(r"^# (?:newpar.*|text = (.*))", file.read(), re.MULTILINE)
+    return "".join(f"{sentence} " if sentence else "\n\n" for sentence in marks)
 
 
 def train_tree_crf(corpus: Path, folder: Path) -> Path:

@@ -1,139 +1,167 @@
-"""Training time, and the speed and memory of tagging file to file beside a python-crfsuite chain tagger.
+"""The speed of whole commands: tagging beside a python-crfsuite chain tagger, scaling, start-up, training.
 
-    python benchmarks/speed.py CORPORA [--words 3000000] [--runs 3]
+    python benchmarks/speed.py CORPORA [--only mwes|scaling|polish|start|training] [--runs 3]
 
-Each time is a whole command's, start-up included. The text is the PARSEME 1.1 English corpus, repeated.
+Things that are compared take turns, so that a passing load on the machine falls on them alike.
 """
 
 import argparse
-import contextlib
 import os
-import subprocess
 import sys
 import tempfile
-import time
-from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-import psutil
 from xopen import xopen
 
 import crfsuite_peer
+import running
+from mwe_client import Client
+from running import BIN, Cost, measure
+from tables import table
 
-BIN = Path(sys.executable).parent
-TRAINING_WORDS = 75_000
-
-
-def measure(command: list, **environment: str) -> tuple[float, float]:
-    """Seconds, and the most megabytes that any one of its processes held, sampled every 50 ms."""
-    started, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile() as log:
-        process = psutil.Popen(command, stderr=log, env=os.environ | environment)
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                peak = max(peak, *(each.memory_info().rss for each in [process, *process.children()]))
-            time.sleep(0.05)
-        if process.returncode:
-            log.seek(0)
-            sys.exit(log.read().decode())
-    return time.perf_counter() - started, peak / 1e6
+WORDS, TRAINING_WORDS, POLISH_CHARACTERS = 3_500_000, 75_000, 3_000_000
+EXAMPLE = Path(__file__).parents[1] / "examples" / "english.conllu"
+# From another run, on another machine.
+CONCRAFT_WORDS_A_SECOND = 1760
 
 
-def read(*files: Path) -> list[tuple[list[str], crfsuite_peer.Rows]]:
-    found = []
-    for file in files:
-        with xopen(file) as lines:
-            found += crfsuite_peer.sentences(lines)
-    return found
+def in_turns(trials: dict[str, Callable[[], Cost]], runs: int) -> dict[str, Cost]:
+    """The median of each figure."""
+    rounds = [[trial() for trial in trials.values()] for _ in range(runs)]
+    by_trial = zip(trials, zip(*rounds, strict=True), strict=True)
+    return {name: Cost(*map(median, zip(*costs, strict=True))) for name, costs in by_trial}
 
 
-def write(path: Path, sentences: list, words: int, columns: int) -> int:
-    """Whole sentences, over and over, until there are enough words."""
-    texts = [
-        "".join(line for line in others if line.startswith("# text"))
-        + "".join("\t".join(row[:columns]) + "\n" for row in rows)
-        + "\n"
-        for others, rows in sentences
-    ]
-    written = count = 0
-    with path.open("w", encoding="utf-8") as file:
-        while written < words:
-            file.write(texts[count % len(texts)])
-            written += len(sentences[count % len(texts)][1])
-            count += 1
-    return written
+def tagging(source: Path, model: str, server: running.Server, **options: object) -> Callable[[], Cost]:
+    command = ["tag", source, "-m", model, "-o", source.with_name("out"), "--server", server.url]
+    return partial(measure, [BIN / "mwe-client", *command], server, **options)
 
 
-def time_training(corpora: Path, scratch: Path) -> None:
-    print("| Training a tree CRF, no dev file | Words | Seconds | MB |\n|---|---|---|---|")
-    for language, first_run in (("EN", False), ("HR", False), ("HR", True)):
-        # Only the time is kept, so it does not matter that these include test sentences.
-        sentences = read(*sorted((corpora / language).glob("*.cupt*"), reverse=True))
-        words = write(scratch / "train.cupt", sentences, TRAINING_WORDS, 11)
-        command = [
-            BIN / "mwe-models",
-            "train",
-            "tree-crf",
-            scratch / "train.cupt",
-            "-o",
-            scratch / "model",
-            "--force",
-        ]
-        if first_run:
-            seconds, megabytes = measure(command, NUMBA_CACHE_DIR=str(scratch / "cache"))
-        else:
-            measure([*command, "--epochs", "1"])
-            seconds, megabytes = measure(command)
-        name = f"{language}, first run, with compiling" if first_run else language
-        print(f"| {name} | {words:,} | {seconds:.0f} | {megabytes:.0f} |", flush=True)
+def english(corpora: Path, path: Path, words: int) -> int:
+    """The PARSEME 1.1 English corpus, over and over. The server keeps nothing of a word between chunks."""
+    return running.write(path, running.read(*sorted(corpora.glob("parseme/1.1/EN/*.cupt*"))), words, 10)
 
 
-def time_tagging(corpora: Path, scratch: Path, words: int, runs: int) -> None:
-    [train] = (corpora / "EN").glob("train.cupt*")
-    with xopen(train) as lines:
+def rate(words: int, cost: Cost) -> str:
+    return f"{round(words / cost.seconds, -3):,.0f}"
+
+
+def mwes(corpora: Path, scratch: Path, runs: int) -> None:
+    corpus, source = corpora / "parseme" / "1.1" / "EN", scratch / "in.conllu"
+    with xopen(next(corpus.glob("train.cupt*"))) as lines:
         crfsuite_peer.train(lines, scratch / "peer")
-    sentences = read(*sorted((corpora / "EN").glob("*.cupt*")))
-    source, target = scratch / "in.conllu", scratch / "out.cupt"
-    words = write(source, sentences, words, 10)
+    words, tree_crf = english(corpora, source, WORDS), running.train_tree_crf(corpus, scratch)
+    peer = [sys.executable, crfsuite_peer.__file__, scratch / "peer", source, scratch / "out"]
+    with running.server("--model-folder", tree_crf, "--preload", "en,tree-crf") as server:
+        trials = {
+            "python-crfsuite": partial(measure, peer),
+            "`en`": tagging(source, "en", server),
+            "A `tree-crf` model": tagging(source, "tree-crf", server),
+            "`en`, with a private server": partial(
+                measure, [BIN / "mwe-client", "tag", source, "-o", scratch / "out"]
+            ),
+        }
+        costs = in_turns(trials, runs)
+    slowest = costs["python-crfsuite"].seconds
+    table(
+        [f"{words:,} words", "Words/s", "Ratio"],
+        *([name, rate(words, cost), f"{slowest / cost.seconds:.1f}"] for name, cost in costs.items()),
+    )
 
-    server_command = [BIN / "mwe-server", "--port", "0", "--preload", "en"]
-    with subprocess.Popen(server_command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            url = next(line for line in server.stderr if "http://" in line).split()[-1]
-            client = [BIN / "mwe-client", "tag", source, "-o", target]
-            commands = {
-                "python-crfsuite": [sys.executable, crfsuite_peer.__file__, scratch / "peer", source, target],
-                "`mwe-client`, private server": client,
-                "`mwe-client`, running server": [*client, "--server", url],
+
+def scaling(corpora: Path, scratch: Path, runs: int) -> None:
+    """The client is confined to the same cores as the server."""
+    sources = {"en": scratch / "in.conllu", "pl-morph": polish_text(corpora, scratch)}
+    english(corpora, sources["en"], WORDS)
+    one, two = (sorted(os.sched_getaffinity(0))[:count] for count in (1, 2))
+    rows = []
+    for model, source in sources.items():
+        with (
+            running.server("--preload", model, cores=one) as on_one,
+            running.server("--preload", model, cores=two) as on_two,
+        ):
+            trials = {
+                "1": tagging(source, model, on_one, cores=one),
+                "2": tagging(source, model, on_two, cores=two),
             }
-            results = defaultdict(list)
-            for _ in range(runs):
-                for name, command in commands.items():
-                    results[name].append(measure(command))
-        finally:
-            server.terminate()
+            slow, fast = (cost.seconds for cost in in_turns(trials, runs).values())
+        rows.append([f"`{model}`", f"{slow:.1f}", f"{fast:.1f}", f"{slow / fast:.2f}"])
+    table(["Seconds", "One core", "Two cores", "Ratio"], *rows)
 
-    print(f"\n| Tagging {words:,} words | Words/s | Ratio | MB, largest process |\n|---|---|---|---|")
-    speeds = {name: words / median(seconds for seconds, _ in found) for name, found in results.items()}
-    for name, speed in speeds.items():
-        peak = max(megabytes for _, megabytes in results[name])
-        print(f"| {name} | {round(speed, -3):,.0f} | {speed / speeds['python-crfsuite']:.1f} | {peak:.0f} |")
+
+def polish_text(corpora: Path, scratch: Path) -> Path:
+    """No paragraph comes twice."""
+    text = running.raw_text(corpora / "nkjp1m" / "train.conllu.xz")
+    (scratch / "in.txt").write_text(text[: text.index("\n\n", POLISH_CHARACTERS)], encoding="utf-8")
+    return scratch / "in.txt"
+
+
+def polish(corpora: Path, scratch: Path, runs: int) -> None:
+    """The server and the client share one core."""
+    text, dag, one = polish_text(corpora, scratch), scratch / "in.dag", [min(os.sched_getaffinity(0))]
+    with xopen(corpora / "nkjp1m" / "dev.input.dag.xz", "rb") as file:
+        dag.write_bytes(10 * file.read())
+    sources, rows = {"DAG to DAG, with marginals": dag, "Text to CoNLL-U": text}, []
+    with running.server("--preload", "pl-morph", cores=one) as server, Client(server.url) as client:
+        trials = {name: tagging(source, "pl-morph", server, cores=one) for name, source in sources.items()}
+        for name, cost in in_turns(trials, runs).items():
+            words = client.tag_file(sources[name], scratch / "out", model="pl-morph").words
+            ratio = words / cost.seconds / CONCRAFT_WORDS_A_SECOND
+            rows.append([name, f"{words:,}", rate(words, cost), f"{ratio:.0f}"])
+    table(["`pl-morph` on one core", "Words", "Words/s", "Ratio to Concraft-pl"], *rows)
+
+
+def start(corpora: Path, scratch: Path, runs: int) -> None:
+    small = [BIN / "mwe-client", "tag", EXAMPLE, "-o", scratch / "out"]
+    polish = [
+        BIN / "mwe-client",
+        "tag",
+        EXAMPLE.with_name("tekst.txt"),
+        "-m",
+        "pl-morph",
+        "-o",
+        scratch / "out",
+    ]
+    first = {
+        name: measure(command, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=scratch))
+        for name, command in (("The first run, with compiling", small), ("The same for Polish text", polish))
+    }
+    with running.server("--preload", "en") as server:
+        trials = {
+            "A small file, private server": partial(measure, small),
+            "A small file, running server": partial(measure, [*small, "--server", server.url]),
+            "`mwe-client --help`": partial(measure, [BIN / "mwe-client", "--help"]),
+        }
+        costs = in_turns(trials, 3 * runs) | first
+    table(["Start-up", "Seconds"], *([name, f"{cost.seconds:.2f}"] for name, cost in costs.items()))
+
+
+def training(corpora: Path, scratch: Path, runs: int) -> None:
+    rows = []
+    for language in ("EN", "HR"):
+        # Only the time is kept, so it does not matter that these include test sentences.
+        files = sorted(corpora.glob(f"parseme/1.1/{language}/*.cupt*"), reverse=True)
+        words = running.write(scratch / "train.cupt", running.read(*files), TRAINING_WORDS, 11)
+        command = [BIN / "mwe-models", "train", "tree-crf", scratch / "train.cupt", "-o", scratch / "model"]
+        measure([*command, "--force", "--epochs", "1"])
+        cost = measure([*command, "--force"])
+        rows.append([language, f"{words:,}", f"{cost.seconds:.0f}", f"{cost.megabytes:.0f}"])
+    table(["Training a tree CRF, no dev file", "Words", "Seconds", "MB"], *rows)
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in (mwes, scaling, polish, start, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--words", type=int, default=3_000_000)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--only", choices=["training", "tagging"])
     arguments = parser.parse_args()
-    corpora = arguments.corpora / "parseme" / "1.1"
-    with tempfile.TemporaryDirectory() as scratch:
-        if arguments.only != "tagging":
-            time_training(corpora, Path(scratch))
-        if arguments.only != "training":
-            time_tagging(corpora, Path(scratch), arguments.words, arguments.runs)
+    for name in arguments.only:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](arguments.corpora, Path(scratch), arguments.runs)
 
 
 if __name__ == "__main__":

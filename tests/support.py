@@ -17,8 +17,8 @@ import httpx
 import psutil
 import pytest
 
+from mwe_models.corpus.formats import Format
 from mwe_models.corpus.reader import read_tables
-from mwe_models.corpus.table import Format
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parents[1]

@@ -1,7 +1,8 @@
 """The client of an mwe-tagger server."""
 
-from mwe_client._async_client import AsyncClient
-from mwe_client._client import Client
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from mwe_client._errors import ClientError, InputError, ModelError, OutputError, ServerError, UsageError
 from mwe_client._local import local
 from mwe_client._plan import files_in
@@ -18,6 +19,10 @@ from mwe_client._results import (
     Summary,
     Word,
 )
+
+if TYPE_CHECKING:
+    from mwe_client._async_client import AsyncClient
+    from mwe_client._client import Client
 
 __all__ = [
     "AsyncClient",
@@ -42,3 +47,12 @@ __all__ = [
     "files_in",
     "local",
 ]
+
+_MODULES = {"AsyncClient": "._async_client", "Client": "._client"}
+
+
+def __getattr__(name: str) -> Any:
+    """httpx and asyncio are imported when they are needed, which keeps the command's start short."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)

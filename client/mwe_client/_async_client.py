@@ -9,7 +9,8 @@ import httpx
 
 from mwe_client import _calls
 from mwe_client._calls import SegmentOptions, Sentences, TagOptions
-from mwe_client._endpoint import RETRIES, Call, Endpoint, Parsed
+from mwe_client._endpoint import Call, Endpoint, Parsed
+from mwe_client._errors import RETRIES
 from mwe_client._plan import (
     FileRun,
     MarginalsFileOptions,

@@ -8,6 +8,7 @@ import httpx
 
 from mwe_client._chunks import Chunk
 from mwe_client._endpoint import Call
+from mwe_client._errors import refuse_unknown
 from mwe_client._results import ModelInfo, Result, Summary, Word
 
 Sentences = Iterable[Sequence[Word | Mapping[str, Any] | str]]
@@ -38,11 +39,6 @@ class TaggedChunk(NamedTuple):
     summary: Summary
     # How many requests the server can work on at once.
     workers: int
-
-
-def refuse_unknown(options: Mapping[str, object], known: type) -> None:
-    if unknown := options.keys() - known.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
 
 
 def models() -> Call[list[ModelInfo]]:

@@ -14,6 +14,8 @@ from mwe_client._errors import InputError
 from mwe_client._files import STANDARD_STREAM
 
 CHUNK_BYTES = 2**19
+# A DAG has several rows for a word.
+_CHUNK_BYTES_BY_FORMAT = {"dag": 2**21}
 
 # Far more than any sentence; the bound keeps memory flat on a file that has no blank lines.
 _MAX_SENTENCE_BYTES = 2**24
@@ -49,9 +51,10 @@ def name_of(path: Path) -> str:
 
 
 def read_chunks(
-    path: Path, file_format: str, companion: Path | None, encoding: str, size: int
+    path: Path, file_format: str, companion: Path | None, encoding: str, size: int | None
 ) -> Iterator[Chunk]:
     """At least one chunk, even of an empty file."""
+    size = size or _CHUNK_BYTES_BY_FORMAT.get(file_format, CHUNK_BYTES)
     if file_format == "txt":
         yield from map(Chunk, _with_offsets(_pieces(path, encoding, size, _CUTS_OF_TEXT)))
         return

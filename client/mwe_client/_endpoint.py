@@ -14,7 +14,6 @@ from mwe_client._errors import ERRORS_BY_CODE, ClientError, ServerError
 
 Parsed = TypeVar("Parsed")
 
-RETRIES = 12
 # An address that has never answered is more likely mistyped than restarting.
 _RETRIES_BEFORE_CONTACT = 2
 _PASSING_STATUSES = 408, 429, 502, 503, 504

@@ -8,6 +8,11 @@ ClientError
     ServerError         check the connection or the server
 """
 
+from collections.abc import Mapping
+
+# Of a request whose failure may pass. Their waits add up to about three minutes.
+RETRIES = 12
+
 
 class ClientError(Exception):
     """`code` is the server's stable code, where the error came from one."""
@@ -56,3 +61,8 @@ ERRORS_BY_CODE: dict[str, type[ClientError]] = {
     "damaged_model": ModelError,
     "unavailable": ModelError,
 }
+
+
+def refuse_unknown(options: Mapping[str, object], known: type) -> None:
+    if unknown := options.keys() - known.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")

@@ -7,10 +7,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-from mwe_client._client import Client
 from mwe_client._errors import ServerError
 from mwe_client._plan import FileName
+
+if TYPE_CHECKING:
+    from mwe_client._client import Client
 
 _RETRIES = 3
 
@@ -22,7 +25,7 @@ def local(
     model_folders: Iterable[FileName] = (),
     device: str | None = None,
     workers: int | None = None,
-) -> Iterator[Client]:
+) -> Iterator["Client"]:
     """Start a server on loopback and give a client of it. It ends when this process does, however that is.
 
     It has the bundled models, each sub-folder of `models`, and `model_folders`, all by their folder's name.
@@ -52,6 +55,9 @@ def local(
     ) as server:
         assert server.stdout
         try:
+            # While the server starts.
+            from mwe_client._client import Client
+
             answer = server.stdout.readline().strip()
             if not answer.startswith("http://"):
                 raise ServerError(answer or "the private server did not start")

@@ -1,13 +1,14 @@
 """The options that the sub-commands of `mwe-client` share."""
 
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from mwe_client import _files
+
+_DISTRIBUTIONS = "mwe-tagger", "mwe-tagger-client"
 
 InputFormat = StrEnum("InputFormat", _files.INPUT_FORMATS)  # type: ignore[misc]
 OutputFormat = StrEnum("OutputFormat", _files.OUTPUT_FORMATS)  # type: ignore[misc]
@@ -19,9 +20,6 @@ Handling = StrEnum("Handling", ["stop", "keep"])
 def _option(meaning: str, *flags: str, **more: Any) -> Any:
     return typer.Option(*flags, help=meaning, **more)
 
-
-_long_run = partial(_option, rich_help_panel="Long runs")
-_server = partial(_option, rich_help_panel="Server")
 
 Files = Annotated[
     list[Path],
@@ -49,17 +47,39 @@ Lexicon = Annotated[
     Path | None, _option("Further expressions to find: on each line lemmas, a tab and a category.")
 ]
 
-Resume = Annotated[bool, _long_run("Go on from where a run with the same -o stopped.", "--resume")]
-OnError = Annotated[Handling, _long_run("keep passes a bad sentence through, unannotated.")]
-Retries = Annotated[int, _long_run("For each request, if the server is busy or away.", min=0)]
+Resume = Annotated[bool, _option("Go on from where a run with the same -o stopped.", "--resume")]
+OnError = Annotated[Handling, _option("keep passes a bad sentence through, unannotated.")]
+Retries = Annotated[int, _option("For each request, if the server is busy or away.", min=0)]
 InFlight = Annotated[
-    int | None, _long_run("Requests at a time.", min=1, show_default="by the server's workers")
+    int | None, _option("Requests at a time.", min=1, show_default="by the server's workers")
 ]
-ChunkBytes = Annotated[int, _long_run("About how much one request carries.", min=1)]
+ChunkBytes = Annotated[
+    int | None, _option("About how much one request carries.", min=1, show_default="0.5 MB; DAGs 2 MB")
+]
 
-Server = Annotated[str | None, _server("Its URL.", envvar="MWE_SERVER", show_default="a private one")]
-Token = Annotated[str | None, _server("Its bearer token. Prefer the variable.", envvar="MWE_TOKEN")]
-Models = Annotated[Path | None, _server("A folder of models, for the private server.")]
+Server = Annotated[str | None, _option("Its URL.", envvar="MWE_SERVER", show_default="a private one")]
+Token = Annotated[str | None, _option("Its bearer token. Prefer the variable.", envvar="MWE_TOKEN")]
+Models = Annotated[Path | None, _option("A folder of models, for the private server.")]
 Device = Annotated[
-    DeviceName | None, _server("Where the private server runs a neural model.", show_default="auto")
+    DeviceName | None, _option("Where the private server runs a neural model.", show_default="auto")
+]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        print(next(each.version for name in _DISTRIBUTIONS for each in metadata.distributions(name=name)))
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool,
+    typer.Option(
+        "--version",
+        help="Print the version.",
+        callback=_print_version,
+        is_eager=True,
+        allow_from_autoenv=False,
+    ),
 ]

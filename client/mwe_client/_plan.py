@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
 from mwe_client import _files
-from mwe_client._calls import refuse_unknown
 from mwe_client._drafts import journal_of
-from mwe_client._errors import UsageError
+from mwe_client._errors import UsageError, refuse_unknown
 from mwe_client._results import Progress, Summary
 
 
@@ -32,7 +31,7 @@ class FileOptions(TypedDict, total=False):
     by_line: bool
     on_error: Literal["stop", "keep"]
     resume: bool
-    chunk_bytes: int
+    chunk_bytes: int | None
     in_flight: int | None
     on_progress: Callable[[Progress], object] | None
     # Called with each file's name and counts, once it is done.

@@ -43,7 +43,7 @@ def stream(run: FileRun, submit: Submit) -> Summary:
 class _Stream:
     def __init__(self, run: FileRun, submit: Submit) -> None:
         self._run, self._options, self._submit = run, run.options, submit
-        self._chunking = run.options.get("encoding", "utf-8"), run.options.get("chunk_bytes", CHUNK_BYTES)
+        self._chunking = run.options.get("encoding", "utf-8"), run.options.get("chunk_bytes")
         self._workers = 1
         # What is to be done, in order, as each reply comes or each file ends.
         self._steps: deque[Callable[[], None]] = deque()

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from stamina.instrumentation import RetryDetails
-
 from mwe_client._results import ModelInfo, Progress, Summary
 
 _LACKS = {
@@ -53,8 +51,13 @@ def progress_bar(*, shown: bool) -> Iterator[Callable[[Progress], object] | None
         yield show
 
 
-def print_retry(details: RetryDetails) -> None:
-    print(f"{details.caused_by.__cause__}. Trying again in {details.wait_for:.1f} s", file=sys.stderr)
+def announce_retries() -> None:
+    from stamina.instrumentation import RetryDetails, set_on_retry_hooks
+
+    def announce(details: RetryDetails) -> None:
+        print(f"{details.caused_by.__cause__}. Trying again in {details.wait_for:.1f} s", file=sys.stderr)
+
+    set_on_retry_hooks([announce])
 
 
 def print_summary(name: str, summary: Summary, found: str) -> None:

@@ -1,10 +1,11 @@
 """The `mwe-client` command."""
 
+import gc
 import json
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from inspect import signature
@@ -12,11 +13,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from stamina.instrumentation import set_on_retry_hooks
 
-from mwe_client import Client, ClientError, Summary, UsageError, _terminal, local
-from mwe_client._chunks import CHUNK_BYTES
-from mwe_client._endpoint import RETRIES
+import mwe_client
+from mwe_client import ClientError, Summary, UsageError, _terminal, local
+from mwe_client._errors import RETRIES
 from mwe_client._options import (
     ByLine,
     ChunkBytes,
@@ -38,6 +38,7 @@ from mwe_client._options import (
     Strategy,
     To,
     Token,
+    Version,
 )
 
 app = typer.Typer(
@@ -45,7 +46,15 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
+
+
+@app.callback()
+def main(version: Version = False) -> None:
+    # Collecting garbage during imports, and httpx's own command line, each take longer than a small file.
+    gc.set_threshold(50_000)
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
 @app.command()
@@ -69,14 +78,14 @@ def tag(
     on_error: OnError = Handling.stop,
     retries: Retries = RETRIES,
     in_flight: InFlight = None,
-    chunk_bytes: ChunkBytes = CHUNK_BYTES,
+    chunk_bytes: ChunkBytes = None,
     server: Server = None,
     token: Token = None,
     models: Models = None,
     device: Device = None,
 ) -> None:
     """Find the MWEs of each file; or with -m pl-morph, its Polish words, tags and lemmas."""
-    _run(Client.tag_file, "MWE", **locals())
+    _run("tag_file", "MWE", **locals())
 
 
 @app.command()
@@ -96,13 +105,13 @@ def segment(
     on_error: OnError = Handling.stop,
     retries: Retries = RETRIES,
     in_flight: InFlight = None,
-    chunk_bytes: ChunkBytes = CHUNK_BYTES,
+    chunk_bytes: ChunkBytes = None,
     server: Server = None,
     token: Token = None,
     models: Models = None,
 ) -> None:
     """Split Polish text, or DAGs, into sentences and segments."""
-    _run(Client.segment_file, "", **locals())
+    _run("segment_file", "", **locals())
 
 
 @app.command()
@@ -119,14 +128,14 @@ def marginals(
     on_error: OnError = Handling.stop,
     retries: Retries = RETRIES,
     in_flight: InFlight = None,
-    chunk_bytes: ChunkBytes = CHUNK_BYTES,
+    chunk_bytes: ChunkBytes = None,
     server: Server = None,
     token: Token = None,
     models: Models = None,
     device: Device = None,
 ) -> None:
     """Give the probabilities of words and candidate MWEs, or of segments and readings, as JSON lines."""
-    _run(Client.marginals_file, "candidate", **locals())
+    _run("marginals_file", "candidate", **locals())
 
 
 @app.command("models")
@@ -144,7 +153,7 @@ def list_models(
             _terminal.print_models(client.models())
 
 
-def _run(verb: Callable[..., Summary], found: str, /, files: list[Path], output: str, **options: Any) -> None:
+def _run(verb: str, found: str, /, files: list[Path], output: str, **options: Any) -> None:
     """The options that are not about the connection are the verb's, by the same names."""
 
     def report(name: str, summary: Summary) -> None:
@@ -154,7 +163,7 @@ def _run(verb: Callable[..., Summary], found: str, /, files: list[Path], output:
     connection = {name: options.pop(name, None) for name in signature(_connected).parameters}
     shown = sys.stderr.isatty() and (output != "-" or not sys.stdout.isatty())
     with _connected(**connection) as (client, model), _terminal.progress_bar(shown=shown) as on_progress:
-        verb(client, files, output, model=model, on_progress=on_progress, on_file=report, **options)
+        getattr(client, verb)(files, output, model=model, on_progress=on_progress, on_file=report, **options)
 
 
 @contextmanager
@@ -165,7 +174,7 @@ def _connected(
     model: str | None = None,
     device: str | None = None,
     retries: int = RETRIES,
-) -> Iterator[tuple[Client, str | None]]:
+) -> Iterator[tuple["mwe_client.Client", str | None]]:
     """A client and the model's name. This is where errors become exit statuses."""
     # A folder of text that happens to be called `en` does not hide the model `en`.
     is_path = model is not None and (os.sep in model or "/" in model)
@@ -176,17 +185,17 @@ def _connected(
     folder = (
         Path(model) if model and not server and (is_path or Path(model, "model.json").is_file()) else None
     )
-    set_on_retry_hooks([_terminal.print_retry])
     # Ending by exception tidies up a half-written output.
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
             signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     try:
         with (
-            Client(server, token=token, retries=retries)
+            mwe_client.Client(server, token=token, retries=retries)
             if server
             else local(models=models, model_folders=[folder] if folder else [], device=device) as client
         ):
+            _terminal.announce_retries()
             yield client, folder.resolve().name if folder else model
         sys.stdout.flush()
     except ClientError as error:

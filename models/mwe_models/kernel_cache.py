@@ -14,6 +14,7 @@ from typing import Any
 import numba
 import platformdirs
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 
 def _digest(data: bytes) -> str:
@@ -51,8 +52,10 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._select(signature, context.codegen())
+        # numba would first import all that compiling needs, scipy too. Compiled code needs only its runtime.
+        rtsys.initialize(context)
         with suppress(OSError):
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         self._select(signature, compiled.codegen)

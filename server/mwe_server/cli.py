@@ -9,24 +9,20 @@ from typing import Annotated, Any
 import typer
 
 from mwe_models.neural.settings import Device
+from mwe_models.version import Version
 from mwe_server.errors import StartError
 from mwe_server.settings import LogLevel, Settings
 
 app = typer.Typer(
-    add_completion=False, pretty_exceptions_enable=False, context_settings={"auto_envvar_prefix": "MWE"}
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"auto_envvar_prefix": "MWE"},
 )
 
 
-def _model(meaning: str, **more: Any) -> Any:
-    return typer.Option(help=meaning, rich_help_panel="Models", **more)
-
-
-def _load(meaning: str, **more: Any) -> Any:
-    return typer.Option(min=1, help=meaning, rich_help_panel="Load", **more)
-
-
-def _limit(meaning: str) -> Any:
-    return typer.Option(min=1, help=meaning, rich_help_panel="Limits on input")
+def _number(meaning: str, **more: Any) -> Any:
+    return typer.Option(min=1, help=meaning, **more)
 
 
 @app.command()
@@ -38,49 +34,53 @@ def main(
         str | None, typer.Option(help="Callers must send this bearer token. Prefer the variable.")
     ] = None,
     log_level: Annotated[LogLevel, typer.Option(help="info logs every request.")] = Settings.log_level,
-    models: Annotated[Path | None, _model("Also serve each sub-folder of this one, by its name.")] = None,
+    models: Annotated[
+        Path | None, typer.Option(help="Also serve each sub-folder of this one, by its name.")
+    ] = None,
     model_folder: Annotated[
-        list[Path], _model("Also serve this model, by its folder's name. May be repeated.")
+        list[Path], typer.Option(help="Also serve this model, by its folder's name. May be repeated.")
     ] = [],  # noqa: B006
     preload: Annotated[
-        str | None, _model("Warm these up at start, with commas between.", show_default="all but the neural")
+        str | None,
+        typer.Option(help="Warm these up at start, with commas between.", show_default="all but the neural"),
     ] = None,
     morph_model: Annotated[
-        str, _model("The default for DAGs, segmenting and /parse.")
+        str, typer.Option(help="The default for DAGs, segmenting and /parse.")
     ] = Settings.morph_model,
     device: Annotated[
-        Device, _model("For neural models. auto takes a GPU if there is one.")
+        Device, typer.Option(help="For neural models. auto takes a GPU if there is one.")
     ] = Settings.device,
-    workers: Annotated[int | None, _load("Processes that tag.", show_default="one for each core")] = None,
+    workers: Annotated[int | None, _number("Processes that tag.", show_default="one for each core")] = None,
     max_batch_tokens: Annotated[
-        int, _load("Small requests are merged up to this. 1 merges none.")
+        int, _number("Small requests are merged up to this. 1 merges none.")
     ] = Settings.max_batch_tokens,
     max_queued_requests: Annotated[
-        int, _load("For each model. More get 429.")
+        int, _number("For each model. More get 429.")
     ] = Settings.max_queued_requests,
     max_held_bytes: Annotated[
-        int, _load("In unanswered requests and unread replies. More get 429.")
+        int, _number("In unanswered requests and unread replies. More get 429.")
     ] = Settings.max_held_bytes,
     body_timeout_seconds: Annotated[
-        float, _load("For a body to arrive, or a reply to be read.")
+        float, _number("For a body to arrive, or a reply to be read.")
     ] = Settings.body_timeout_seconds,
     shutdown_seconds: Annotated[
-        int, _load("For accepted work to finish after SIGTERM.")
+        int, _number("For accepted work to finish after SIGTERM.")
     ] = Settings.shutdown_seconds,
-    max_body_bytes: Annotated[int, _limit("In one request.")] = Settings.max_body_bytes,
-    max_sentence_words: Annotated[int, _limit("In one sentence.")] = Settings.max_sentence_words,
-    max_word_characters: Annotated[int, _limit("In one word.")] = Settings.max_word_characters,
-    max_graph_edges: Annotated[int, _limit("In one paragraph.")] = Settings.max_graph_edges,
-    max_node_edges: Annotated[int, _limit("Into or out of one node.")] = Settings.max_node_edges,
-    max_edge_readings: Annotated[int, _limit("Of one edge.")] = Settings.max_edge_readings,
+    max_body_bytes: Annotated[int, _number("In one request.")] = Settings.max_body_bytes,
+    max_sentence_words: Annotated[int, _number("In one sentence.")] = Settings.max_sentence_words,
+    max_word_characters: Annotated[int, _number("In one word.")] = Settings.max_word_characters,
+    max_graph_edges: Annotated[int, _number("In one paragraph.")] = Settings.max_graph_edges,
+    max_node_edges: Annotated[int, _number("Into or out of one node.")] = Settings.max_node_edges,
+    max_edge_readings: Annotated[int, _number("Of one edge.")] = Settings.max_edge_readings,
     check: Annotated[
         bool, typer.Option("--check", help="Check, load and compile the models, and exit without serving.")
     ] = False,
+    version: Version = False,
     private: Annotated[bool, typer.Option(hidden=True, allow_from_autoenv=False)] = False,
 ) -> None:
     """Serve the bundled models, and your own, over HTTP."""
     settings = Settings(
-        **{name: value for name, value in locals().items() if name not in ("check", "private")}
+        **{name: value for name, value in locals().items() if name not in ("check", "version", "private")}
     )
     if private:
         threading.Thread(target=_exit_with_client, daemon=True).start()

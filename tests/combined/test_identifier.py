@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from mwe_models import kinds
-from mwe_models.combined.classifier import Classifier, Evidence, platt_scaling
+from mwe_models.combined.classifier import Evidence
+from mwe_models.combined.fitting import fit_classifier, platt_scaling
 from mwe_models.corpus.batch import Column, Mwe
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.expressions import Expression
@@ -154,7 +155,7 @@ def test_a_trend_holds_whatever_the_data_says():
 
     numbers = np.random.default_rng(0).random((2000, 2), np.float32)
     in_the_middle = (np.abs(numbers - 0.5) < 0.3).all(axis=1)
-    classifier = Classifier.fit(evidence(numbers), in_the_middle, np.full(2000, 5), 8, trends=[1])
+    classifier = fit_classifier(evidence(numbers), in_the_middle, np.full(2000, 5), 8, trends=[1])
     steps = np.linspace(0, 1, 11)
     odds = classifier.log_odds(evidence(np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2))).reshape(11, 11)
 

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 import mwe_client
 from mwe_models.corpus.batch import Column
-from mwe_models.corpus.text import table_of
 from mwe_models.text.splitting import split_text
 from mwe_models.vocabulary import Vocabulary
 from support import rows_of, run
@@ -22,7 +21,8 @@ def client(server):
 
 
 def forms(text, **options):
-    return [[word.form for word in each.words] for each in split_text(text, "en", KNOWN, **options)]
+    words = split_text(text, "en", KNOWN, **options)
+    return [words.form.strings()[start:stop] for start, stop in words.batch().spans()]
 
 
 def spelt(text, result):
@@ -64,13 +64,14 @@ def test_text_without_capitals_or_stops_still_has_sentences():
 
 @given(st.text("aB .!?'-_#\t\r\n\x85\u2028\u00a0\u0301\ufeff😀1:/。", max_size=40), st.booleans())
 def test_every_character_is_in_one_word_and_the_table_has_them_all(text, by_line):
-    sentences = split_text(text, "en", KNOWN, by_line=by_line)
-    words = [word for sentence in sentences for word in sentence.words]
-    batch = table_of(sentences, paragraphs=True, first_offset=0).batch
+    words = split_text(text, "en", KNOWN, by_line=by_line)
+    batch = words.table(paragraphs=True, first_offset=0).batch
 
-    assert "".join(word.form for word in words) == "".join(text.split())
-    assert [text[word.start : word.end] for word in words] == batch.form.strings()
-    assert batch.sentence_count == len(sentences)
+    assert "".join(words.form.strings()) == "".join(text.split())
+    assert [
+        text[start:end] for start, end in zip(words.begins, words.ends, strict=True)
+    ] == batch.form.strings()
+    assert batch.spans() == words.batch().spans()
 
 
 def test_mwes_come_back_with_offsets(client):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.files import read_corpus
+from mwe_models.corpus.formats import Format
 from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.reader import read_tables
-from mwe_models.corpus.table import Format
 from mwe_models.corpus.writers import Tagged, write_tables
 from mwe_models.errors import InputError, LimitError
 from support import HEADER, row, table_of

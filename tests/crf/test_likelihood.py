@@ -6,7 +6,8 @@ from mwe_models.crf import sentence, sgd
 from mwe_models.crf.likelihood import Examples, loss_and_gradient, run_epoch
 from mwe_models.crf.linear import Weights, best_scores, cell_scores, slot_scores
 from mwe_models.mwe import templates
-from mwe_models.mwe.labels import Scheme, encode
+from mwe_models.mwe.labels import encode
+from mwe_models.mwe.scheme import Scheme
 from mwe_models.mwe.templates import FeatureSpace
 
 STARTS, PARENTS = np.array([0, 4, 5, 8]), np.array([1, -1, 1, 1, -1, -1, 0, 1])

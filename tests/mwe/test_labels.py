@@ -8,7 +8,8 @@ from mwe_models.corpus.batch import Mwe
 from mwe_models.crf import sentence, tree
 from mwe_models.mwe import confidence
 from mwe_models.mwe.choice import most_probable
-from mwe_models.mwe.labels import GAP, Scheme, encode, group_words, split_at_verbs
+from mwe_models.mwe.labels import encode, group_words, split_at_verbs
+from mwe_models.mwe.scheme import GAP, Scheme
 
 # made a promise and broke it up, where *broke* hangs under *made*
 PARENTS = np.array([-1, 2, 0, 4, 0, 4, 4])

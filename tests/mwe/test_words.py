@@ -1,7 +1,7 @@
 import pytest
 
 from mwe_models.crf.hashing import feature_keys
-from mwe_models.mwe.labels import Scheme
+from mwe_models.mwe.scheme import Scheme
 from mwe_models.mwe.templates import FeatureSpace
 from mwe_models.mwe.words import Context, Words
 from support import sentence, table_of

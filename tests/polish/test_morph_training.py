@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from mwe_models import kinds
+from mwe_models.corpus.batch import Column
 from mwe_models.corpus.dag_format import read_dag
 from mwe_models.crf import graphs
 from mwe_models.crf.hashed import AdaGrad
 from mwe_models.errors import UnavailableError
 from mwe_models.polish.analysis import analyse_text
-from mwe_models.polish.lemmas import guess_lemma, learn_rules
+from mwe_models.polish.lemmas import guess_lemmas, learn_rules
 from mwe_models.polish.options import Options
 from mwe_models.polish.parts import clean_lemma
 from mwe_models.polish.tagger import CRF
@@ -133,7 +134,9 @@ def test_the_gradient_of_the_crf_matches_finite_differences():
     prepared = tagger.prepare(read_dag(toy_graphs(1, seed=0).encode(), tagger.tagset).lattice)
     readings, _ = tagger.likely_readings(prepared, Options())
     structure = tagger.graphs(prepared, readings)
-    weights = np.random.default_rng(0).normal(scale=0.02, size=len(tagger.weights[CRF])).astype(np.float32)
+    weights = (
+        np.random.default_rng(0).normal(scale=0.02, size=len(tagger.weights[CRF].steps)).astype(np.float32)
+    )
     weights[0] = 0
     allowed = graphs.decode(structure, -weights, graphs.NO_PROBABILITIES)[0]
 
@@ -185,19 +188,18 @@ def test_a_lemma_is_guessed_from_the_longest_known_ending():
         ]
     )
 
-    assert [guess_lemma(rules, form, "gen") for form in ("Kurzaka", "Jarka")] == ["Kurzak", "Jarek"]
-    assert guess_lemma(learn_rules([("Bloga", "gen", "Blog")]), "Skype'a", "gen") == "Skype"
-    assert guess_lemma(rules, "Jarka", "nom") == "Jarka"
+    assert [guess_lemmas(rules, form, ["gen"])[0] for form in ("Kurzaka", "Jarka")] == ["Kurzak", "Jarek"]
+    assert guess_lemmas(learn_rules([("Bloga", "gen", "Blog")]), "Skype'a", ["gen"])[0] == "Skype"
+    assert guess_lemmas(rules, "Jarka", ["nom"])[0] == "Jarka"
+
+
+def upos_of(lemmas, tags):
+    return universal_tags(np.array([0, len(tags)]), Column.of(lemmas), Column.of(tags))[0].strings()
 
 
 def test_zostac_is_an_auxiliary_only_in_the_passive():
-    def upos(*tags):
-        return [
-            pair[0] for pair in universal_tags(["został", "x"], ["zostać", "x"], ["praet:sg:m1:perf", *tags])
-        ]
-
-    assert upos("ppas:sg:nom:m1:perf:aff") == ["AUX", "ADJ"]
-    assert upos("adv") == ["VERB", "ADV"]
+    assert upos_of(["zostać", "x"], ["praet:sg:m1:perf", "ppas:sg:nom:m1:perf:aff"]) == ["AUX", "ADJ"]
+    assert upos_of(["zostać", "x"], ["praet:sg:m1:perf", "adv"]) == ["VERB", "ADV"]
 
 
 @pytest.mark.parametrize(
@@ -213,7 +215,7 @@ def test_byc_is_an_auxiliary_only_with_a_predicate(rest, upos):
     tags = ["subst:sg:nom:f", "fin:sg:ter:imperf", *rest.split()]
     lemmas = ["x", "być", "x", "x"][: len(tags)]
 
-    assert universal_tags(lemmas, lemmas, tags)[1][0] == upos
+    assert upos_of(lemmas, tags)[1] == upos
 
 
 def test_eval_counts_by_span(mwe_models, file):

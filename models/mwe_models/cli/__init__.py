@@ -1,4 +1,4 @@
-"""The `mwe-models` command."""
+"""The `mwe-models` command. A sub-command imports the models only when it runs, so help is instant."""
 
 import typer
 
@@ -11,13 +11,22 @@ from mwe_models.cli import (
     train_mumuls,
     train_tree_crf,
 )
+from mwe_models.version import Version
 
 app = typer.Typer(
     help="Train models, score their output, and describe corpora.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
+
+
+@app.callback()
+def main(version: Version = False) -> None:
+    pass
+
+
 train = typer.Typer(help="Train a model of one kind.", no_args_is_help=True)
 train.command("combined")(train_combined.combined)
 train.command("tree-crf")(train_tree_crf.tree_crf)

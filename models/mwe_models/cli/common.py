@@ -1,17 +1,19 @@
 """What the sub-commands share."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
-from mwe_models.corpus.table import Format
+from mwe_models.corpus.formats import Format
 from mwe_models.errors import TaggerError
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 From = Annotated[
     Format | None, typer.Option("--from", help="The files' format.", show_default="by extension")
@@ -31,6 +33,8 @@ def errors_as_exit_status() -> Iterator[None]:
 
 def plain_console(*, stderr: bool = False) -> Console:
     """One on which a corpus's text stays text, and which folds no line in a pipe."""
+    from rich.console import Console
+
     console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 200
@@ -39,6 +43,9 @@ def plain_console(*, stderr: bool = False) -> Console:
 
 def print_table(headings: Sequence[str], sections: Iterable[Iterable[Sequence[str]]]) -> None:
     """The first column is names, and the others are numbers."""
+    from rich import box
+    from rich.table import Table
+
     table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
     for position, heading in enumerate(headings):
         table.add_column(heading, justify="right" if position else "left", overflow="fold")

@@ -1,5 +1,7 @@
 """`mwe-models eval`."""
 
+from __future__ import annotations
+
 import json
 import sys
 from collections.abc import Sequence
@@ -7,17 +9,17 @@ from dataclasses import asdict
 from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from mwe_models.cli.common import Encoding, Json, errors_as_exit_status, print_table
-from mwe_models.corpus.files import Corpus, Texts, extension, read_corpus
-from mwe_models.corpus.table import Format
+from mwe_models.corpus.formats import Format
 from mwe_models.errors import InputError
-from mwe_models.polish.corpora import is_dag, read_source
-from mwe_models.scoring import parseme, segments
-from mwe_models.scoring.parseme import Line, Score
+
+if TYPE_CHECKING:
+    from mwe_models.corpus.files import Corpus
+    from mwe_models.scoring.parseme import Line, Score
 
 _HEADINGS = "P", "R", "F1", "Correct", "Predicted", "Gold"
 
@@ -43,6 +45,9 @@ def evaluate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Score MWEs with the PARSEME measures, or words, tags and lemmas if gold is DAG or plain CoNLL-U."""
+    from mwe_models.corpus.files import extension, read_corpus
+    from mwe_models.polish.corpora import is_dag
+
     with errors_as_exit_status():
         if file_format == Scored.DAG or (file_format is None and (is_dag(gold) or is_dag(predicted))):
             _score_segments(gold, predicted, file_format, encoding, as_json)
@@ -66,6 +71,10 @@ def evaluate(
 def _score_segments(
     gold: Path, predicted: Path, file_format: str | None, encoding: str, as_json: bool
 ) -> None:
+    from mwe_models.corpus.files import Texts
+    from mwe_models.polish.corpora import read_source
+    from mwe_models.scoring import segments
+
     theirs, ours = (
         read_source(path, Texts(encoding), None, file_format).document() for path in (gold, predicted)
     )
@@ -83,6 +92,8 @@ def _score_segments(
 
 
 def _score_mwes(theirs: Corpus, ours: Corpus, train: Corpus | None, as_json: bool) -> None:
+    from mwe_models.scoring import parseme
+
     lines = parseme.evaluate(theirs, ours, train)
     for corpus, effect in ((theirs, "are not scored"), (ours, "count as having no MWE")):
         if count := int((~corpus.batch.any_word(corpus.annotated_words)).sum()):

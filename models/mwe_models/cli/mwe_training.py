@@ -1,18 +1,23 @@
 """What the `train` sub-commands for MWEs share."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
-from rich.console import Console
 
 from mwe_models.cli.common import plain_console
 from mwe_models.cli.training_options import training_files
-from mwe_models.corpus.files import Corpus, read_corpus
-from mwe_models.corpus.table import Format
+from mwe_models.corpus.formats import Format
 from mwe_models.errors import InputError
-from mwe_models.jit import Bools, announce_compiling
-from mwe_models.store import Manifest, TrainingFile
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from mwe_models.corpus.files import Corpus
+    from mwe_models.jit import Bools
+    from mwe_models.store import Manifest, TrainingFile
 
 Files = Annotated[list[Path], typer.Argument(help="Annotated cupt or parsemetsv files.")]
 Dev = Annotated[
@@ -33,6 +38,9 @@ class TrainingData(NamedTuple):
 def read_training_data(
     files: list[Path], dev: Path | None, file_format: Format | None, encoding: str, *, skip_bad: bool
 ) -> TrainingData:
+    from mwe_models.corpus.files import read_corpus
+    from mwe_models.jit import announce_compiling
+
     announce_compiling()
     paths = [*files, dev] if dev else files
     corpus = read_corpus(paths, file_format=file_format, encoding=encoding, skip_bad=skip_bad)

@@ -9,12 +9,8 @@ from typing import Annotated
 import typer
 
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status
-from mwe_models.corpus.files import errors_in, extension, stream_tables
-from mwe_models.corpus.table import Format
+from mwe_models.corpus.formats import Format
 from mwe_models.errors import InputError
-from mwe_models.report import writers
-from mwe_models.report.expressions import Tally, printable
-from mwe_models.text.dictionary import dictionary_for
 
 
 class Layout(StrEnum):
@@ -24,7 +20,6 @@ class Layout(StrEnum):
 
 
 _BY_EXTENSION = {"tsv": Layout.TSV, "html": Layout.HTML, "htm": Layout.HTML, "txt": Layout.TABLE}
-_WRITERS = {Layout.TABLE: writers.table, Layout.TSV: writers.tsv, Layout.HTML: writers.html}
 
 
 def report(
@@ -47,6 +42,11 @@ def report(
     encoding: Encoding = "utf-8",
 ) -> None:
     """List each expression with its category, count, variants and concordance lines."""
+    from mwe_models.corpus.files import errors_in, extension, stream_tables
+    from mwe_models.report import writers
+    from mwe_models.report.expressions import Tally, printable
+    from mwe_models.text.dictionary import dictionary_for
+
     output = None if output == Path("-") else output
     layout = layout or (_BY_EXTENSION.get(output.suffix.lower()[1:]) if output else Layout.TABLE)
     if layout is None or (output and extension(output) in list(Format)):
@@ -71,7 +71,7 @@ def report(
         if missing := set(category or ()) - tally.seen_categories:
             seen = printable(", ".join(sorted(tally.seen_categories))) or "none"
             print(f"No MWE has the category {min(missing)}. The categories are: {seen}", file=sys.stderr)
-        text = "".join(_WRITERS[layout](tally.expressions(min_count), tally.words)).encode()
+        text = "".join(getattr(writers, layout)(tally.expressions(min_count), tally.words)).encode()
         if output:
             _write_whole(output, text)
         else:

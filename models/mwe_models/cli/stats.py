@@ -8,8 +8,6 @@ from typing import Annotated
 import typer
 
 from mwe_models.cli.common import Encoding, From, Json, errors_as_exit_status, print_table
-from mwe_models.corpus.files import read_corpus
-from mwe_models.mwe.stats import SHARES, count_shapes
 
 
 def stats(
@@ -19,6 +17,9 @@ def stats(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Count MWEs by category, with the percentages that are continuous, connected and isolated."""
+    from mwe_models.corpus.files import read_corpus
+    from mwe_models.mwe.stats import SHARES, count_shapes
+
     with errors_as_exit_status():
         corpus = read_corpus(files, file_format=file_format, encoding=encoding, need_categories=False)
     batch = corpus.batch
@@ -46,6 +47,8 @@ def stats(
 
 
 def _percentages(count: Counter[str]) -> dict[str, float]:
+    from mwe_models.mwe.stats import SHARES
+
     return {"mwes": count["mwes"]} | {
         share: round(100 * count[share] / (count["mwes"] or 1), 2) for share in SHARES
     }

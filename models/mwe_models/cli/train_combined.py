@@ -8,9 +8,6 @@ from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
 from mwe_models.cli.mwe_training import Dev, Files, LearnFromDev, SkipBad, print_result, read_training_data
 from mwe_models.cli.training_options import progress_bar
-from mwe_models.combined.training import Settings, Trainer
-from mwe_models.store import check_destination, write_model
-from mwe_models.text.dictionary import detect_dictionary, dictionary_for
 
 
 def combined(
@@ -28,6 +25,10 @@ def combined(
     credit: option.Credit = None,
 ) -> None:
     """Train the most accurate kind of MWE model: a lexicon and CRFs under one classifier."""
+    from mwe_models.combined.training import Settings, Trainer
+    from mwe_models.store import check_destination, write_model
+    from mwe_models.text.dictionary import detect_dictionary, dictionary_for
+
     if learn_from_dev and dev is None:
         raise typer.BadParameter("it needs --dev", param_hint="--learn-from-dev")
     console = plain_console(stderr=True)

@@ -1,23 +1,21 @@
 """`mwe-models train dag-crf`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, errors_as_exit_status, plain_console
-from mwe_models.cli.training_options import OPTIMISER, progress_bar, training_files
-from mwe_models.corpus.files import Texts
-from mwe_models.jit import announce_compiling
-from mwe_models.polish import training
-from mwe_models.polish.corpora import MorphFormat, read_source, read_tagset, score_on, training_data
-from mwe_models.polish.tagger import DagCrfTagger
-from mwe_models.polish.training import DEFAULT_TAGSET, Epoch, Settings
-from mwe_models.scoring.parseme import Score
-from mwe_models.store import Manifest, check_destination, write_model
+from mwe_models.cli.training_options import progress_bar, training_files
+from mwe_models.polish.settings import MorphFormat, Settings
+
+if TYPE_CHECKING:
+    from mwe_models.scoring.parseme import Score
 
 
 def dag_crf(
@@ -47,10 +45,18 @@ def dag_crf(
     credit: option.Credit = None,
     epochs: option.Epochs = Settings.epochs,
     learning_rate: Annotated[
-        float, typer.Option(min=1e-6, max=1, help="Of AdaGrad.", rich_help_panel=OPTIMISER)
+        float, typer.Option(min=1e-6, max=1, help="Of AdaGrad.")
     ] = Settings.learning_rate,
 ) -> None:
     """Train a DAG CRF that segments, tags and lemmatises."""
+    from mwe_models.corpus.files import Texts
+    from mwe_models.jit import announce_compiling
+    from mwe_models.polish import training
+    from mwe_models.polish.corpora import read_source, read_tagset, score_on, training_data
+    from mwe_models.polish.tagger import DagCrfTagger
+    from mwe_models.polish.training import DEFAULT_TAGSET, Epoch
+    from mwe_models.store import Manifest, check_destination, write_model
+
     console, texts = plain_console(stderr=True), Texts(encoding)
     with errors_as_exit_status():
         check_destination(output, force=force)

@@ -10,7 +10,7 @@ import typer
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
 from mwe_models.cli.mwe_training import Files, SkipBad, percentages, print_result, read_training_data
-from mwe_models.cli.training_options import OPTIMISER, progress_bar
+from mwe_models.cli.training_options import progress_bar
 from mwe_models.neural.settings import (
     PRETRAINED,
     Classifier,
@@ -23,19 +23,16 @@ from mwe_models.neural.settings import (
     Settings,
     needing_torch,
 )
-from mwe_models.store import check_destination, write_model
-
-_MODEL = "Model"
 
 
 def _layer(text: str, name: str, **limits: Any) -> Any:
     """It is None unless given, so that one that would have no effect can be refused."""
-    return typer.Option(help=text, show_default=str(getattr(Layers, name)), rich_help_panel=_MODEL, **limits)
+    return typer.Option(help=text, show_default=str(getattr(Layers, name)), **limits)
 
 
 def _optimiser(text: str, name: str, **limits: Any) -> Any:
     defaults = f"{getattr(Settings, name)}; pretrained, {getattr(PRETRAINED, name)}"
-    return typer.Option(help=text, show_default=defaults, rich_help_panel=OPTIMISER, **limits)
+    return typer.Option(help=text, show_default=defaults, **limits)
 
 
 def mumuls(
@@ -67,14 +64,10 @@ def mumuls(
     ] = None,
     pretrained: Annotated[
         str | None,
-        typer.Option(help="Fine-tune this encoder instead: a hub name or a folder.", rich_help_panel=_MODEL),
+        typer.Option(help="Fine-tune this encoder instead: a hub name or a folder."),
     ] = None,
-    classifier: Annotated[
-        Classifier, typer.Option(help="The output layer.", rich_help_panel=_MODEL)
-    ] = Settings.classifier,
-    labels: Annotated[
-        Labels, typer.Option(help="How MWEs become labels, and back.", rich_help_panel=_MODEL)
-    ] = Settings.labels,
+    classifier: Annotated[Classifier, typer.Option(help="The output layer.")] = Settings.classifier,
+    labels: Annotated[Labels, typer.Option(help="How MWEs become labels, and back.")] = Settings.labels,
     epochs: Annotated[int | None, _optimiser("At most.", "epochs", min=1)] = None,
     patience: Annotated[
         int | None, _optimiser("Epochs to wait for a better dev F1.", "patience", min=1)
@@ -85,6 +78,8 @@ def mumuls(
     ] = None,
 ) -> None:
     """Train the neural tagger. Run the same command again to go on after an interruption."""
+    from mwe_models.store import check_destination, write_model
+
     layers = _given(
         embedding=embedding,
         widest_filter=widest_filter,

@@ -16,14 +16,9 @@ from mwe_models.cli.mwe_training import (
     print_result,
     read_training_data,
 )
-from mwe_models.cli.training_options import OPTIMISER, progress_bar
-from mwe_models.mwe import training
-from mwe_models.mwe.fitting import Optimisation
-from mwe_models.mwe.labels import Scheme
-from mwe_models.mwe.training import Epoch, FeatureSet, Settings
-from mwe_models.store import check_destination, write_model
-
-_MODEL = "Model"
+from mwe_models.cli.training_options import progress_bar
+from mwe_models.mwe.scheme import Scheme
+from mwe_models.mwe.settings import FeatureSet, Optimisation, Settings
 
 
 class Segmentation(StrEnum):
@@ -46,27 +41,31 @@ def tree_crf(
     licence: option.Licence = None,
     credit: option.Credit = None,
     segmentation: Annotated[
-        Segmentation, typer.Option(help="How labels on a tree become MWEs.", rich_help_panel=_MODEL)
+        Segmentation, typer.Option(help="How labels on a tree become MWEs.")
     ] = Segmentation[Settings.segmentation.name],
     features: Annotated[
-        FeatureSet, typer.Option(help="The tree CRF's feature templates.", rich_help_panel=_MODEL)
+        FeatureSet, typer.Option(help="The tree CRF's feature templates.")
     ] = Settings.features,
     lift_case: Annotated[
-        bool, typer.Option(help="Hang `case` words under their grandparent.", rich_help_panel=_MODEL)
+        bool, typer.Option(help="Hang `case` words under their grandparent.")
     ] = Settings.lift_case,
     epochs: option.Epochs = Optimisation.epochs,
     prior_variance: Annotated[
-        float, typer.Option(min=0.1, max=1e9, help="Of the Gaussian prior.", rich_help_panel=OPTIMISER)
+        float, typer.Option(min=0.1, max=1e9, help="Of the Gaussian prior.")
     ] = Optimisation.prior_variance,
     learning_rate: Annotated[
-        float, typer.Option(min=1e-6, max=1, help="In the first epoch.", rich_help_panel=OPTIMISER)
+        float, typer.Option(min=1e-6, max=1, help="In the first epoch.")
     ] = Optimisation.learning_rate,
     momentum: Annotated[
         float,
-        typer.Option(min=0, max=0.99, help="The share of a step that carries on.", rich_help_panel=OPTIMISER),
+        typer.Option(min=0, max=0.99, help="The share of a step that carries on."),
     ] = Optimisation.momentum,
 ) -> None:
     """Train a tree CRF, with a sequential CRF for sentences that have no tree."""
+    from mwe_models.mwe import training
+    from mwe_models.mwe.training import Epoch
+    from mwe_models.store import check_destination, write_model
+
     if learn_from_dev and dev is None:
         raise typer.BadParameter("it needs --dev", param_hint="--learn-from-dev")
     optimisation = Optimisation(epochs, prior_variance, learning_rate, momentum, seed)

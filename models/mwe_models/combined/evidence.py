@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
 from mwe_models.combined.candidates import Sets, Union
 from mwe_models.combined.classifier import Evidence
@@ -108,7 +107,7 @@ class Proposers:
             own,
             seen_as >= 0,
             listed,
-            Evidence(logit(prior), table, patterns),
+            Evidence(np.log(prior / (1 - prior)), table, patterns),
             trends,
             _structure(traits, in_order, patterns[:, : len(features.structural)]),
             in_order,

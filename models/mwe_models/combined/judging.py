@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from mwe_models.combined.candidates import Sets, Union, mwes_of, sets_of, short_enough
-from mwe_models.combined.classifier import Classifier, Evidence, platt_scaling
+from mwe_models.combined.classifier import Classifier, Evidence, expit
 from mwe_models.combined.evidence import Proposal
+from mwe_models.combined.fitting import fit_classifier, platt_scaling
 from mwe_models.corpus.batch import Mwe
 from mwe_models.jit import Bools, Ints
-from mwe_models.mwe.choice import FEWEST_MWES, most_probable
+from mwe_models.mwe.choice import most_probable
+from mwe_models.mwe.threshold import FEWEST_MWES
 from mwe_models.scoring.parseme import Score, mwe_based
 
 _HIDDEN_UNITS = 24
@@ -57,7 +58,7 @@ def fit_classifiers(proposals: Sequence[Proposal], corpus: Sentences, seed: int)
 
     def fit(rows: Bools) -> Classifier:
         examples = evidence.select(rows), is_mwe[rows], importance[rows]
-        return Classifier.fit(*examples, _HIDDEN_UNITS, seed, proposals[0].trends)
+        return fit_classifier(*examples, _HIDDEN_UNITS, seed, proposals[0].trends)
 
     tuning, odds = corpus.tuning[sentences], np.zeros(len(sets))
     for fold in np.unique(folds[tuning]):
@@ -73,7 +74,7 @@ def fit_classifiers(proposals: Sequence[Proposal], corpus: Sentences, seed: int)
     # A user's expressions are rare ones, so each known one counts the same, however often it matched.
     _, entry_ids, matches = np.unique(entries[seen], return_inverse=True, return_counts=True)
     structure = _flagged([each.structure for each in proposals], picked).select(seen)
-    listed = Classifier.fit(structure, is_mwe[seen], importance[seen] / matches[entry_ids], hidden_units=0)
+    listed = fit_classifier(structure, is_mwe[seen], importance[seen] / matches[entry_ids], hidden_units=0)
     classifier = fit(np.ones(len(sets), np.bool_)).calibrated(slope, intercept)
     return Fitted(classifier, listed, threshold, gold, [mwe for mwe in found if mwe.confidence >= threshold])
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.special import expit
 
 from mwe_models.combined.candidates import mwes_of
-from mwe_models.combined.classifier import Classifier
+from mwe_models.combined.classifier import Classifier, expit
 from mwe_models.combined.design import Design, View
 from mwe_models.combined.evidence import Proposers
 from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas

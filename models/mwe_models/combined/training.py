@@ -23,10 +23,11 @@ from mwe_models.corpus.batch import run_places
 from mwe_models.corpus.files import Corpus
 from mwe_models.jit import Bools
 from mwe_models.mwe import examples, labeller, templates
-from mwe_models.mwe.choice import FEWEST_MWES
-from mwe_models.mwe.fitting import Optimisation, fit
+from mwe_models.mwe.fitting import fit
 from mwe_models.mwe.labeller import Labeller
-from mwe_models.mwe.labels import Scheme
+from mwe_models.mwe.scheme import Scheme
+from mwe_models.mwe.settings import Optimisation
+from mwe_models.mwe.threshold import FEWEST_MWES
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays, Manifest
 

@@ -151,7 +151,7 @@ class Batch:
         }
 
 
-def offsets_of(lengths: Sequence[int] | Ints) -> Ints:
+def offsets_of(lengths: Sequence[int] | Ints | Bools) -> Ints:
     """Where each of several runs starts when they are laid end to end, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])

@@ -10,7 +10,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
-from mwe_models.corpus.table import MWE_COLUMN, NUMBER, Format, Table
+from mwe_models.corpus.formats import MWE_COLUMN, Format
+from mwe_models.corpus.table import NUMBER, Table
 from mwe_models.errors import InputError, quote
 from mwe_models.jit import Bools
 

@@ -75,7 +75,7 @@ def read_dag(
     )
     tails, heads = (column.map(_parse_node, np.int64) for column in (tail, head))
     weights = weight.map(_parse_weight, np.float64)
-    is_tag = tag.map(lambda text: text == UNKNOWN or not tagset or bool(tagset.read(text)), np.bool_)
+    is_tag = tag.map(lambda text: text == UNKNOWN or not tagset or tagset.has(text), np.bool_)
     lengths = form.map(len, np.int64)
 
     def at(

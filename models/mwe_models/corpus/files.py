@@ -11,8 +11,9 @@ from xopen import xopen
 
 from mwe_models.corpus.batch import Batch, Mwe, offsets_of
 from mwe_models.corpus.codes import read_codes
+from mwe_models.corpus.formats import Format
 from mwe_models.corpus.reader import last_header, read_tables, to_utf8, undecodable, with_companion
-from mwe_models.corpus.table import Format, Table
+from mwe_models.corpus.table import Table
 from mwe_models.errors import InputError, quote
 from mwe_models.jit import Bools, Ints
 

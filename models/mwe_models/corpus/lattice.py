@@ -97,10 +97,12 @@ class Lattice:
 
     def select(self, edges: Ints) -> Self:
         """Some edges, in order, which must leave each graph a path or nothing."""
+        if len(edges) == self.edge_count:
+            return self
         rows = run_places(self.row_starts, edges)
-        nodes = np.unique(np.concatenate([self.tails[edges], self.heads[edges]]), return_inverse=True)[1]
+        nodes = renumbered(np.concatenate([self.tails[edges], self.heads[edges]]))
         return type(self)(
-            offsets_of(np.unique(self.edge_graphs[edges], return_counts=True)[1]),
+            starts_of_runs(self.edge_graphs[edges]),
             nodes[: len(edges)],
             nodes[len(edges) :],
             self.form.select(edges),
@@ -128,6 +130,8 @@ class Tagging:
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         offsets = offsets_of([len(part.probabilities) for part in parts])
         return cls(
             offsets_of(np.concatenate([np.diff(part.reading_starts) for part in parts])),
@@ -169,6 +173,12 @@ class Tagging:
 def owners_of(starts: Ints) -> Ints:
     """Which run each place belongs to."""
     return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def renumbered(numbers: Ints) -> Ints:
+    """From 0 and with no gaps, in the same order."""
+    numbers = numbers - (numbers.min() if len(numbers) else 0)
+    return (np.cumsum(np.bincount(numbers) > 0) - 1)[numbers]
 
 
 def firsts_of_runs(*keys: Ints) -> Bools:

@@ -13,9 +13,10 @@ import numpy as np
 
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import Column, offsets_of
+from mwe_models.corpus.formats import CONLLU_COLUMNS, Format
 from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.spans import BLANK, COMMENT, TOKEN
-from mwe_models.corpus.table import CONLLU_COLUMNS, NUMBER, Format, Table
+from mwe_models.corpus.table import NUMBER, Table
 from mwe_models.errors import InputError, LimitError, quote
 from mwe_models.jit import Bools, Ints
 

@@ -1,6 +1,7 @@
 """Compiled passes over the bytes of a tab-separated file. A span is data[start:end]."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -103,8 +104,8 @@ def _intern(data: Bytes, starts: Ints, ends: Ints, multiplier: int) -> tuple[Int
 
 def splice(data: bytes, starts: Ints, ends: Ints, cut_starts: Ints, cut_ends: Ints, fills: Column) -> bytes:
     """The lines starts:ends, each with cut_starts:cut_ends replaced by its fill, and LF after it."""
-    encoded = [value.encode() for value in fills.values]
-    offsets = offsets_of([len(value) for value in encoded])
+    encoded = list(map(str.encode, fills.values))
+    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64))
     fill_starts, fill_ends = offsets[fills.ids], offsets[fills.ids + 1]
     size = (cut_starts - starts + fill_ends - fill_starts + ends - cut_ends + 1).sum()
     out = np.empty(size, np.uint8)
@@ -136,8 +137,8 @@ def _splice(
 
 def join_rows(columns: Sequence[Column]) -> bytes:
     """Lines with a tab between the columns, and LF after each."""
-    encoded = [value.encode() for column in columns for value in column.values]
-    offsets = offsets_of([len(value) for value in encoded])
+    encoded = [*chain.from_iterable(map(str.encode, column.values) for column in columns)]
+    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64))
     firsts = offsets_of([len(column.values) for column in columns])
     cells = np.stack([column.ids + first for column, first in zip(columns, firsts, strict=False)], axis=1)
     out = np.empty(np.diff(offsets)[cells].sum() + cells.size, np.uint8)

@@ -2,33 +2,16 @@
 
 import re
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import HEAD_MISSING, HEAD_UNREADABLE, NO_VALUE, Batch, Column, link_words
+from mwe_models.corpus.formats import Format
 from mwe_models.jit import Ints
 
-MWE_COLUMN = "PARSEME:MWE"
-CONLLU_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 NUMBER = re.compile(r"[0-9]{1,18}")
-
-
-class Format(StrEnum):
-    CONLLU = "conllu"
-    CUPT = "cupt"
-    PARSEMETSV = "parsemetsv"
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The columns of a file that does not declare its own."""
-        return {
-            Format.CONLLU: CONLLU_COLUMNS,
-            Format.CUPT: (*CONLLU_COLUMNS, MWE_COLUMN),
-            Format.PARSEMETSV: ("ID", "FORM", "NSP", MWE_COLUMN),
-        }[self]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -55,6 +56,15 @@ class Tagset:
             elif not name.startswith("["):
                 return None
         return Tag(pos, values) if pos in self.rules and not pending else None
+
+    def has(self, text: str) -> bool:
+        if text not in self._seen and self.read(text):
+            self._seen.add(text)
+        return text in self._seen
+
+    @cached_property
+    def _seen(self) -> set[str]:
+        return set()
 
     def expand(self, text: str) -> set[str]:
         """The tags that a tag stands for, if an omitted optional attribute means any of its values."""

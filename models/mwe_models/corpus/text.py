@@ -1,101 +1,134 @@
 """Raw text once it is split, and as CoNLL-U."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
+from mwe_models.corpus import spans
+from mwe_models.corpus.batch import HEAD_MISSING, Batch, Column, link_words, offsets_of
+from mwe_models.corpus.formats import Format
+from mwe_models.corpus.lattice import owners_of, starts_of_runs
 from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.reader import read_tables
 from mwe_models.corpus.spacing import GUESSED, NO_SPACE
-from mwe_models.corpus.table import Format, Table
+from mwe_models.corpus.table import Table
 from mwe_models.errors import LimitError
+from mwe_models.jit import Bools, Ints
+
+TAGS = "lemma", "upos", "xpos", "feats"
 
 
-class TextWord(NamedTuple):
-    """It is text[start:end]. With no text at hand, the two tell only whether a space lies between words."""
+@dataclass(frozen=True)
+class SplitText:
+    """Sentence s has the words starts[s]:starts[s + 1], and its paragraph starts at lines[s].
 
-    form: str
-    start: int
-    end: int
-    lemma: str = "_"
-    upos: str = "_"
-    xpos: str = "_"
-    feats: str = "_"
-    guessed: bool = False
+    Word w is text[begins[w]:ends[w]]. With no text at hand, the two tell only where a space lies.
+    """
+
+    starts: Ints
+    lines: Ints
+    form: Column
+    begins: Ints
+    ends: Ints
+    guessed: Bools
+    # Those of TAGS that are known.
+    tags: dict[str, Column] = field(default_factory=dict)
+
+    def tag(self, name: str) -> Column:
+        return self.tags.get(name) or Column.blank(len(self.begins))
+
+    def batch(self) -> Batch:
+        no_heads = np.full(len(self.begins), HEAD_MISSING)
+        links = link_words(self.starts, no_heads, no_heads)
+        return Batch(self.starts, self.form, self.tag("lemma"), self.tag("upos"), self.tag("deprel"), *links)
+
+    def check(self, limits: Limits, text: str, first_line: int) -> None:
+        def refusal(message: str, word: int) -> LimitError:
+            return LimitError(message, line=first_line + text.count("\n", 0, self.begins[word]))
+
+        sizes, lengths = np.diff(self.starts), self.ends - self.begins
+        for sentence in np.flatnonzero(sizes > limits.max_sentence_words):
+            raise refusal(limits.too_many_words(sizes[sentence]), self.starts[sentence])
+        for word in np.flatnonzero(lengths > limits.max_word_characters).tolist():
+            raise refusal(limits.too_many_characters(lengths[word]), word)
+
+    def table(self, *, paragraphs: bool, first_offset: int) -> Table:
+        """Each of its lines counts as the one at which its paragraph starts in the text."""
+        [table] = read_tables(self.conllu(paragraphs=paragraphs, first_offset=first_offset), Format.CONLLU)
+        blank = table.line_starts == table.line_ends
+        return replace(table, line_numbers=self.lines[np.cumsum(blank) - blank])
+
+    def conllu(self, *, paragraphs: bool, first_offset: int | None = None) -> bytes:
+        """Given the text's offset in its file, each word gets its own, in MISC."""
+        if not (count := len(self.begins)):
+            return b""
+        tight = self.ends == np.append(self.begins[1:], -1)
+        # Letters that meet with no space are one written word, as in *Dostali|śmy*, and get a range line.
+        joins_next = tight & self.form.map(lambda form: form[-1].isalpha(), np.bool_)
+        joins_next &= np.roll(self.form.map(lambda form: form[0].isalpha(), np.bool_), -1)
+        joins_next[self.starts[1:] - 1] = False
+        in_range = joins_next | np.roll(joins_next, 1)
+        firsts, lasts = (
+            np.flatnonzero(joins_next & ~np.roll(joins_next, 1)),
+            np.flatnonzero(in_range & ~joins_next),
+        )
+
+        forms, word_ids = self.form.strings(), np.arange(count) - self.starts[owners_of(self.starts)] + 1
+        ranges = zip(word_ids[firsts].tolist(), word_ids[lasts].tolist(), strict=True)
+        misc = Column(
+            2 * self.guessed + (tight & ~in_range), ["", NO_SPACE, GUESSED, f"{GUESSED}|{NO_SPACE}"]
+        )
+        if first_offset is not None:
+            items = Column(misc.ids, [f"{each}|" if each else "" for each in misc.values]).strings()
+            places = (self.begins + first_offset).tolist(), (self.ends + first_offset).tolist()
+            misc = Column(np.arange(count), list(map("{}TokenRange={}:{}".format, items, *places)))
+
+        def rows(of_words: Column, of_ranges: list[str] | None = None) -> Column:
+            values = [value or "_" for value in of_words.values]
+            more = np.arange(len(firsts)) if of_ranges else 0
+            return Column(np.insert(of_words.ids, firsts, len(values) + more), values + (of_ranges or ["_"]))
+
+        row_starts = self.starts + np.searchsorted(firsts, self.starts)
+        ids = rows(
+            Column(word_ids, list(map(str, range(word_ids.max() + 1)))), [f"{a}-{b}" for a, b in ranges]
+        )
+        surfaces = ["".join(forms[first : last + 1]) for first, last in zip(firsts, lasts, strict=True)]
+        misc = rows(misc, [NO_SPACE if each else "_" for each in tight[lasts]])
+        return spans.join_rows(
+            [
+                _around(ids, row_starts[:-1], self._comments(tight, paragraphs), ""),
+                rows(self.form, surfaces),
+                *(rows(self.tag(name)) for name in TAGS),
+                Column.blank(count + len(firsts), "_\t_\t_"),
+                _around(misc, row_starts[1:] - 1, [""] * len(self.lines), "\n"),
+            ]
+        )
+
+    def _comments(self, tight: Bools, paragraphs: bool) -> list[str]:
+        values = self.form.values
+        spaced = Column(
+            self.form.ids + len(values) * ~tight, values + [f"{form} " for form in values]
+        ).strings()
+        runs = starts_of_runs(self.lines)
+        numbers = np.arange(len(self.lines)) - runs[owners_of(runs)] + 1
+        return [
+            "# newpar\n" * (paragraphs and number == 1)
+            + f"# sent_id = {line}-{number}\n# text = {''.join(spaced[start:stop]).strip()}\n"
+            for line, number, (start, stop) in zip(
+                self.lines.tolist(), numbers.tolist(), pairwise(self.starts.tolist()), strict=True
+            )
+        ]
 
 
-class TextSentence(NamedTuple):
-    """The line at which its paragraph starts, and its number in that paragraph."""
-
-    line: int
-    number: int
-    words: list[TextWord]
+def begins_of(text: str, lengths: Ints) -> Ints:
+    """Where each of some pieces starts, which in order hold all the text but its white space."""
+    characters = np.frombuffer(text.encode("utf-32-le"), "<U1")
+    return np.flatnonzero(~np.strings.isspace(characters))[offsets_of(lengths)[:-1]]
 
 
-def write_sentences(
-    sentences: Sequence[TextSentence], *, paragraphs: bool, first_offset: int | None = None
-) -> bytes:
-    """Given the text's offset in its file, each word gets its own, in MISC."""
-    lines = []
-    next_starts = [sentence.words[0].start for sentence in sentences[1:]]
-    for (line, number, words), next_start in zip(sentences, [*next_starts, -1], strict=False):
-        tokens: list[list[TextWord]] = []
-        for word in words:
-            # Letters that meet with no space are one written word, as in *Dostali|śmy*.
-            if tokens and _joined(tokens[-1][-1], word):
-                tokens[-1].append(word)
-            else:
-                tokens.append([word])
-        following = [*(token[0].start for token in tokens[1:]), next_start]
-        tight = [token[-1].end == start for token, start in zip(tokens, following, strict=True)]
-        surfaces = ["".join(word.form for word in token) for token in tokens]
-        text = "".join(surface + " " * (not glued) for surface, glued in zip(surfaces, tight, strict=True))
-        lines += ["# newpar"] * (paragraphs and number == 1)
-        lines += [f"# sent_id = {line}-{number}", f"# text = {text.strip()}"]
-        word_id = 1
-        for token, surface, glued in zip(tokens, surfaces, tight, strict=True):
-            spacing = [NO_SPACE] * glued
-            if len(token) > 1:
-                lines.append(_row(f"{word_id}-{word_id + len(token) - 1}", [surface, *"____"], spacing))
-                spacing = []
-            for form, start, end, lemma, upos, xpos, feats, guessed in token:
-                misc = [GUESSED] * guessed + spacing
-                if first_offset is not None:
-                    misc.append(f"TokenRange={first_offset + start}:{first_offset + end}")
-                lines.append(_row(word_id, [form, lemma or "_", upos, xpos, feats], misc))
-                word_id += 1
-        lines.append("")
-    return "".join(f"{line}\n" for line in lines).encode()
-
-
-def check_limits(sentences: Iterable[TextSentence], limits: Limits, text: str, first_line: int) -> None:
-    def refusal(message: str, word: TextWord) -> LimitError:
-        return LimitError(message, line=first_line + text.count("\n", 0, word.start))
-
-    for _, _, words in sentences:
-        if len(words) > limits.max_sentence_words:
-            raise refusal(limits.too_many_words(len(words)), words[0])
-        if words[-1].end - words[0].start > limits.max_word_characters:
-            longest = max(words, key=lambda word: len(word.form))
-            if len(longest.form) > limits.max_word_characters:
-                raise refusal(limits.too_many_characters(len(longest.form)), longest)
-
-
-def table_of(sentences: Sequence[TextSentence], *, paragraphs: bool, first_offset: int) -> Table:
-    """Each of its lines counts as the one at which its paragraph starts in the text."""
-    [table] = read_tables(
-        write_sentences(sentences, paragraphs=paragraphs, first_offset=first_offset), Format.CONLLU
-    )
-    blank = table.line_starts == table.line_ends
-    lines = np.array([sentence.line for sentence in sentences], np.int64)
-    return replace(table, line_numbers=lines[np.cumsum(blank) - blank])
-
-
-def _joined(word: TextWord, following: TextWord) -> bool:
-    return word.end == following.start and word.form[-1].isalpha() and following.form[0].isalpha()
-
-
-def _row(word_id: int | str, columns: list[str], misc: list[str]) -> str:
-    return "\t".join([str(word_id), *columns, "_\t_\t_", "|".join(misc) or "_"])
+def _around(column: Column, rows: Ints, before: list[str], after: str) -> Column:
+    ids = column.ids.copy()
+    ids[rows] = len(column.values) + np.arange(len(rows))
+    cells = Column(column.ids[rows], column.values).strings()
+    return Column(ids, column.values + [f"{a}{cell}{after}" for a, cell in zip(before, cells, strict=True)])

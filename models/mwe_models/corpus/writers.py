@@ -9,8 +9,9 @@ import numpy as np
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
 from mwe_models.corpus.codes import MISC_PREFIX, numbered, write_codes
+from mwe_models.corpus.formats import CONLLU_COLUMNS, MWE_COLUMN, Format
 from mwe_models.corpus.spacing import NO_SPACE
-from mwe_models.corpus.table import CONLLU_COLUMNS, MWE_COLUMN, Format, Table
+from mwe_models.corpus.table import Table
 from mwe_models.jit import Ints
 
 _CONFIDENCE = b"# mwe_confidence ="

@@ -5,9 +5,10 @@ candidate, such as its case. With a million words there are too many such featur
 they share the slots of one table. Slot 0 stands for a feature that is not there, and stays 0.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mwe_models.crf.hashing import ABSENT, GOLDEN
 from mwe_models.crf.logspace import normalise
@@ -28,6 +29,13 @@ class Choices(NamedTuple):
     parts: Annotated[Keys, "rows parts"]
 
 
+class Table(NamedTuple):
+    """Slot s has the weight steps[s] * step. A stored model's steps are bytes, which miss the cache less."""
+
+    steps: NDArray[Any]
+    step: float = 1.0
+
+
 class AdaGrad(NamedTuple):
     """`squares` has each weight's summed squared gradients, and a start that softens the first steps."""
 
@@ -43,27 +51,35 @@ def slot_of(key: np.uint64, size: int) -> int:
 
 
 @kernel
+def _slot(observation: np.uint64, part: np.uint64, size: int) -> int:
+    return slot_of(observation ^ part, size) * int((observation != ABSENT) & (part != ABSENT))
+
+
+@kernel
 def candidate_slots(choices: Choices, first: int, stop: int, size: int) -> Slots:
     """For the candidates of the items first:stop."""
     observations, template_parts, starts, rows, parts = choices
     slots = np.empty((starts[stop] - starts[first], len(template_parts)), np.uint32)
     for item in range(first, stop):
         for candidate in range(starts[item], starts[item + 1]):
-            seen, own, out = observations[item], parts[rows[candidate]], slots[candidate - starts[first]]
+            row, out = np.uint64(rows[candidate]), np.uint64(candidate - starts[first])
             for template in range(len(template_parts)):
-                part = own[np.uint64(template_parts[template])]
-                present = (seen[template] != ABSENT) & (part != ABSENT)
-                out[template] = slot_of(seen[template] ^ part, size) * present
+                seen, part = (
+                    observations[np.uint64(item), template],
+                    parts[row, np.uint64(template_parts[template])],
+                )
+                slots[out, template] = _slot(seen, part, size)
     return slots
 
 
 @kernel
-def total(weights: Floats, slots: Slots) -> Annotated[Floats, "rows"]:
+def total(table: Table, slots: Slots) -> Annotated[Floats, "rows"]:
+    steps, step = table.steps, np.float32(table.step)
     scores = np.empty(len(slots))
     for row in range(len(slots)):
         score = np.float32(0)
         for template in range(slots.shape[1]):
-            score += weights[slots[row, template]]
+            score += np.float32(steps[slots[row, template]]) * step
         scores[row] = score
     return scores
 
@@ -81,17 +97,41 @@ def descend(optimiser: AdaGrad, slots: Slots, gradients: Annotated[Floats, "rows
 
 
 @kernel
-def probabilities(choices: Choices, weights: Floats) -> Annotated[Floats, "candidates"]:
+def probabilities(choices: Choices, table: Table) -> Annotated[Floats, "candidates"]:
     """A softmax over each item's candidates."""
-    starts = choices.starts
+    observations, template_parts, starts, rows, parts = choices
+    steps, step = table.steps, np.float32(table.step)
     result = np.ones(starts[-1])
     for item in range(len(starts) - 1):
         if starts[item + 1] - starts[item] > 1:
-            scores = total(weights, candidate_slots(choices, item, item + 1, len(weights)))
-            normalise(scores, 0, len(scores))
-            for offset, probability in enumerate(scores):
-                result[starts[item] + offset] = probability
+            for candidate in range(starts[item], starts[item + 1]):
+                score, row = np.float32(0), np.uint64(rows[candidate])
+                for template in range(len(template_parts)):
+                    seen, part = (
+                        observations[np.uint64(item), template],
+                        parts[row, np.uint64(template_parts[template])],
+                    )
+                    score += np.float32(steps[np.uint64(_slot(seen, part, len(steps)))]) * step
+                result[candidate] = score
+            normalise(result, starts[item], starts[item + 1])
     return result
+
+
+@kernel
+def likeliest(probabilities: Floats, starts: Ints, kept_starts: Ints) -> Ints:
+    """The best candidates of each item, in order: as many as lie between its `kept_starts`, at least one."""
+    kept = np.empty(kept_starts[-1], np.int64)
+    for item in range(len(starts) - 1):
+        first, last = kept_starts[item], kept_starts[item + 1] - 1
+        for candidate in range(starts[item], starts[item + 1]):
+            place = min(first + candidate - starts[item], last + 1)
+            while place > first and probabilities[kept[place - 1]] < probabilities[candidate]:
+                if place <= last:
+                    kept[place] = kept[place - 1]
+                place -= 1
+            if place <= last:
+                kept[place] = candidate
+    return kept
 
 
 @kernel
@@ -107,7 +147,7 @@ def learn_choices(
                 right = candidate - starts[item]
         if right >= 0 and starts[item + 1] - starts[item] > 1:
             slots = candidate_slots(choices, item, item + 1, len(optimiser.weights))
-            gradients = total(optimiser.weights, slots)
+            gradients = total(Table(optimiser.weights, 1.0), slots)
             normalise(gradients, 0, len(gradients))
             gradients[right] -= 1
             descend(optimiser, slots, gradients)

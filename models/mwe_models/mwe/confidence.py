@@ -11,7 +11,7 @@ import numpy as np
 
 from mwe_models.crf.sentence import Structure
 from mwe_models.jit import Floats, Ints, kernel
-from mwe_models.mwe.labels import BEGIN, INSIDE, OUTSIDE
+from mwe_models.mwe.scheme import BEGIN, INSIDE, OUTSIDE
 
 Marginals = Annotated[Floats, "words x y label"]
 

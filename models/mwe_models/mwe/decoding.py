@@ -8,7 +8,8 @@ from mwe_models.crf import sentence
 from mwe_models.crf.linear import Features, Layout, Weights, best_scores, cell_scores, slot_scores
 from mwe_models.jit import Floats, Ints, kernel
 from mwe_models.mwe import confidence
-from mwe_models.mwe.labels import BEGIN, GAP, INSIDE, OUTSIDE, group_words
+from mwe_models.mwe.labels import group_words
+from mwe_models.mwe.scheme import BEGIN, GAP, INSIDE, OUTSIDE
 
 
 class Sentences(NamedTuple):

@@ -1,7 +1,7 @@
 """Fitting one labeller's weights to annotated sentences."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from mwe_models.crf.likelihood import Examples, run_epoch
 from mwe_models.crf.linear import Weights
 from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.mwe.labeller import Design, Labeller
-from mwe_models.mwe.labels import OUTSIDE, encode
+from mwe_models.mwe.labels import encode
+from mwe_models.mwe.scheme import OUTSIDE
+from mwe_models.mwe.settings import Optimisation
 from mwe_models.mwe.templates import FACTORS, FeatureSpace
 from mwe_models.mwe.words import Context, Words
 
@@ -22,15 +24,6 @@ _MIN_COUNT = 3
 # Weights that fit the training data are too sure of new text. Scaling them down leaves every best
 # labelling as it is, and brings the probabilities closer to the truth.
 _SCALE_FOR_NEW_TEXT = 0.75
-
-
-@dataclass(frozen=True)
-class Optimisation:
-    epochs: int = 6
-    prior_variance: float = 10.0
-    learning_rate: float = 0.08
-    momentum: float = 0.5
-    seed: int = 0
 
 
 def fit(

@@ -17,7 +17,8 @@ from mwe_models.crf.index import KeyIndex, find_features, index_keys
 from mwe_models.crf.linear import Weights
 from mwe_models.jit import Floats, Ints
 from mwe_models.mwe.decoding import Sentences, find_groups, word_marginals
-from mwe_models.mwe.labels import Scheme, split_at_verbs
+from mwe_models.mwe.labels import split_at_verbs
+from mwe_models.mwe.scheme import Scheme
 from mwe_models.mwe.templates import NO_BIAS, Bias, FeatureSpace
 from mwe_models.mwe.words import Context, Words
 from mwe_models.store import Arrays

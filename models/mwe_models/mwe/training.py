@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field, replace
-from enum import StrEnum
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +20,13 @@ from mwe_models.mwe.examples import (
     one_word_categories,
     verb_tag_of,
 )
-from mwe_models.mwe.fitting import Optimisation, fit
+from mwe_models.mwe.fitting import fit
 from mwe_models.mwe.glossary import Glossary
 from mwe_models.mwe.labeller import Design, Labeller
-from mwe_models.mwe.labels import Scheme
+from mwe_models.mwe.scheme import Scheme
+from mwe_models.mwe.settings import FeatureSet, Settings
 from mwe_models.mwe.tagger import GLOSSARY, SEQUENCE, TREE, TreeCrfTagger
+from mwe_models.mwe.threshold import FEWEST_MWES, Trial, best_threshold, pooled_score
 from mwe_models.mwe.words import Words
 from mwe_models.scoring.parseme import Score
 from mwe_models.store import Arrays, Manifest
@@ -33,20 +34,6 @@ from mwe_models.store import Arrays, Manifest
 _FOLDS = 3
 # No more folds are trained once this many MWEs have been held out.
 _ENOUGH_HELD_OUT_MWES = 450
-
-
-class FeatureSet(StrEnum):
-    RICH = "rich"
-    SLIDES = "slides"
-
-
-@dataclass(frozen=True)
-class Settings:
-    segmentation: Scheme = Scheme.IOB
-    features: FeatureSet = FeatureSet.RICH
-    lift_case: bool = True
-    learn_from_dev: bool = False
-    optimisation: Optimisation = field(default_factory=Optimisation)
 
 
 class Epoch(NamedTuple):
@@ -150,15 +137,15 @@ class _Trainer:
                 if stage.held_out.any():
                     held_out = held_out or labeller.observe(words)
                     found = labeller.candidates(held_out, choice.LEAST_CANDIDATE_PROBABILITY)
-                    trial = choice.Trial(gold, choice.most_probable(found))
-                    score = choice.pooled_score([trial], choice.best_threshold([trial], design.threshold))
+                    trial = Trial(gold, choice.most_probable(found))
+                    score = pooled_score([trial], best_threshold([trial], design.threshold))
                 self._sentences_done[name] += int(stage.taught.sum())
                 self.report(Epoch(name, stage.name, number, loss, score, self._share_done()))
             trials += [trial] if trial else []
 
-        threshold = choice.best_threshold(trials, design.threshold)
+        threshold = best_threshold(trials, design.threshold)
         tuned = replace(labeller, design=design.model_copy(update={"threshold": threshold}))
-        return _Trained(tuned, choice.pooled_score(trials, threshold) if trials else None)
+        return _Trained(tuned, pooled_score(trials, threshold) if trials else None)
 
     def _share_done(self) -> float:
         sentences = sum(int(stage.taught.sum()) for stages in self.plans.values() for stage in stages)
@@ -173,7 +160,7 @@ class _Trainer:
         stages: list[_Stage] = []
         folds = folds_of(natural, _FOLDS)
         held_out_mwes = 0
-        for fold in range(_FOLDS if self.mwe_counts[natural].sum() >= choice.FEWEST_MWES else 0):
+        for fold in range(_FOLDS if self.mwe_counts[natural].sum() >= FEWEST_MWES else 0):
             held_out = natural & (folds == fold)
             rest = taught & ~held_out
             if held_out_mwes < _ENOUGH_HELD_OUT_MWES and held_out.any() and self.mwe_counts[rest].any():

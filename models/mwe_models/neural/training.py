@@ -16,6 +16,7 @@ from mwe_models.errors import InputError, ModelError
 from mwe_models.jit import Bools, Ints
 from mwe_models.mwe import choice
 from mwe_models.mwe.examples import check_examples, columns_of, folds_of
+from mwe_models.mwe.threshold import FEWEST_MWES, Trial, best_threshold, pooled_score
 from mwe_models.neural import devices
 from mwe_models.neural.batching import by_length, padded
 from mwe_models.neural.chain import IMPOSSIBLE
@@ -121,15 +122,15 @@ class Trainer:
         """The best threshold, and the score with it."""
         if self.settings.labels == Labels.PAPER:
             return 0.0, mwe_based(self.gold, candidates)
-        trials = [choice.Trial(self.gold, choice.most_probable(candidates))]
-        threshold = choice.best_threshold(trials, self.tagger.design.threshold)
-        return threshold, choice.pooled_score(trials, threshold)
+        trials = [Trial(self.gold, choice.most_probable(candidates))]
+        threshold = best_threshold(trials, self.tagger.design.threshold)
+        return threshold, pooled_score(trials, threshold)
 
     def _calibrate(self) -> Score:
         """Raise the temperature while the candidates' squared error falls, then set the threshold."""
         truth, design = {mwe[:3] for mwe in self.gold}, self.tagger.design
         best_error, best_temperature, best_candidates = np.inf, 1.0, []
-        for temperature in _TEMPERATURES if len(self.gold) >= choice.FEWEST_MWES else _TEMPERATURES[:1]:
+        for temperature in _TEMPERATURES if len(self.gold) >= FEWEST_MWES else _TEMPERATURES[:1]:
             self.tagger.design = design.model_copy(update={"temperature": temperature})
             found = self._held_out_candidates()
             # Less the error of giving every gold MWE no chance, which is a constant.

@@ -1,22 +1,31 @@
 """From raw text, or from given words, to a lattice."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of, run_places
-from mwe_models.corpus.lattice import GLUED, SPACED, SPACING_UNKNOWN, Lattice, firsts_of_runs, starts_of_runs
+from mwe_models.corpus.lattice import (
+    GLUED,
+    SPACED,
+    SPACING_UNKNOWN,
+    Lattice,
+    firsts_of_runs,
+    renumbered,
+    starts_of_runs,
+)
 from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.spacing import glued_words
 from mwe_models.corpus.table import Table
+from mwe_models.corpus.text import begins_of
 from mwe_models.errors import LimitError
 from mwe_models.jit import Ints
 from mwe_models.polish.morfeusz import Analyser, Row, unknown_rows
 
-_RUN = re.compile(r"\S+")
 _LONGEST_CLITIC = 5
 
 
@@ -36,7 +45,8 @@ def analyse_text(
 ) -> AnalysedText:
     """Blank lines part paragraphs; with `by_line`, every line break does."""
     runs = Column.of(text.split())
-    run_begins = np.fromiter((run.start() for run in _RUN.finditer(text)), np.int64)
+    run_lengths = runs.map(len, np.int64)
+    run_begins = begins_of(text, run_lengths)
     line_ends = np.flatnonzero(np.frombuffer(text.encode("utf-32-le"), np.uint32) == ord("\n"))
     run_lines = np.searchsorted(line_ends, run_begins) + first_line
     paragraphs = np.cumsum(np.diff(run_lines, prepend=first_line) > (0 if by_line else 1), dtype=np.int64)
@@ -66,8 +76,8 @@ def analyse_text(
     edges = run_places(offsets_of(counts), runs.ids)
     starts, ends = np.array(spans, np.int64).reshape(-1, 2)[edges].T
     # Nodes are places in the text once its spaces are gone, with one step left between paragraphs.
-    places = np.repeat(offsets_of(runs.map(len, np.int64))[:-1] + paragraphs, edge_counts)
-    nodes = np.unique(np.concatenate([places + starts, places + ends]), return_inverse=True)[1]
+    places = np.repeat(offsets_of(run_lengths)[:-1] + paragraphs, edge_counts)
+    nodes = renumbered(np.concatenate([places + starts, places + ends]))
     spacing = np.where(starts == 0, SPACED, GLUED)
     lattice = _lattice(graph_starts, nodes[: len(edges)], nodes[len(edges) :], spacing, forms, rows, edges)
     begins = np.repeat(run_begins, edge_counts)
@@ -149,9 +159,9 @@ def _lattice(
     """Edge e has the form and the rows at place edges[e] of the two lists."""
     row_counts = np.fromiter(map(len, rows), np.int64)
     places = run_places(offsets_of(row_counts), edges)
-    flat = [row for some in rows for row in some]
+    flat = list(chain.from_iterable(rows))
     lemma, tag, commonness, qualifiers = (
-        Column.of([row[field] for row in flat]).select(places) for field in range(4)
+        Column.of(map(itemgetter(field), flat)).select(places) for field in range(4)
     )
     form = Column.of(forms).select(edges)
     return Lattice(

@@ -14,7 +14,7 @@ from mwe_models.corpus.lattice import SPACING_UNKNOWN, Lattice
 from mwe_models.crf.hashing import ABSENT, hash_strings
 from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.polish import parts
-from mwe_models.vocabulary import composed, fold
+from mwe_models.vocabulary import composed, fold_all
 
 # What is seen where there is no edge. That is an observation too.
 _NOTHING = np.uint64(0x5EED)
@@ -44,9 +44,10 @@ _shapes = _Shapes()
 
 def shape_of(form: str) -> str:
     """`Xx` for *Kraków*, `X-x` for *PRL-u*, `9,9` for *12,5*."""
-    form = composed(form)
     if form.isalpha() and form.islower():
         return "x"
+    if (whole := composed(form)) != form:
+        return shape_of(whole)
     return (
         "Xx"
         if form.isalpha() and len(form) > 1 and form.istitle()
@@ -66,7 +67,7 @@ class Context:
     @classmethod
     def of(cls, lattice: Lattice, row_parts: Keys) -> Self:
         """With what the lattice says by itself."""
-        ids, forms = lattice.form.ids, [fold(form) for form in lattice.form.values]
+        ids, forms = lattice.form.ids, fold_all(lattice.form.values)
         unknown, firsts = lattice.unknown, lattice.row_starts[:-1]
 
         def set_of(part: int) -> Keys:
@@ -83,18 +84,18 @@ class Context:
         attributes = {
             "form": hash_strings(forms)[ids],
             "shape": hash_strings(map(shape_of, lattice.form.values))[ids],
-            "prefix2": hash_strings(form[:2] for form in forms)[ids],
-            **{f"suffix{n}": hash_strings(form[-n:] for form in forms)[ids] for n in (1, 2, 3, 4)},
+            "prefix2": hash_strings(forms, slice(2))[ids],
+            **{f"suffix{n}": hash_strings(forms, slice(-n, None))[ids] for n in (1, 2, 3, 4)},
             "class": np.where(unknown, _NOTHING + np.uint64(1), tag_class),
             "cases": set_of(parts.CASE),
             "spacing": np.where(lattice.spacing == SPACING_UNKNOWN, 0, lattice.spacing).astype(np.uint64),
             "exists": np.ones(lattice.edge_count, np.uint64),
         }
-        lengths = np.array([len(form) for form in forms], np.int64)[ids]
+        lengths = np.fromiter(map(len, forms), np.int64)[ids]
         shortest_last = np.argsort(lengths, kind="stable")[::-1]
         into, out_of = np.full((2, lattice.node_count), -1)
         into[lattice.heads[shortest_last]] = out_of[lattice.tails[shortest_last]] = shortest_last
-        is_mark = lattice.form.map(lambda form: not any(map(str.isalnum, form)), np.bool_)
+        is_mark = lattice.form.map(lambda form: not (form.isalnum() or any(map(str.isalnum, form))), np.bool_)
         classes = {"mark": is_mark, "stop": lattice.form.map(".?!;:".__contains__, np.bool_)}
         return cls(attributes, into[lattice.tails], out_of[lattice.heads], classes).with_unknown(unknown)
 

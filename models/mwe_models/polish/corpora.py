@@ -1,14 +1,14 @@
 """Polish corpora on disk, read whole for training and scoring."""
 
 from collections.abc import Sequence
-from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from mwe_models.corpus.dag_format import DagFile, read_dag
 from mwe_models.corpus.files import Texts, errors_in, extension
+from mwe_models.corpus.formats import Format
 from mwe_models.corpus.reader import read_tables
-from mwe_models.corpus.table import Format, Table
+from mwe_models.corpus.table import Table
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.errors import InputError
 from mwe_models.polish.analysis import analyse_table
@@ -16,14 +16,10 @@ from mwe_models.polish.gold import Gold, gold_of_conllu, gold_of_dag, learn_supp
 from mwe_models.polish.morfeusz import Analyser, Supplement
 from mwe_models.polish.options import Options, Probabilities
 from mwe_models.polish.parts import clean_lemma
+from mwe_models.polish.settings import MorphFormat
 from mwe_models.polish.tagger import DagCrfTagger
 from mwe_models.scoring import segments
 from mwe_models.scoring.parseme import Score
-
-
-class MorphFormat(StrEnum):
-    DAG = "dag"
-    CONLLU = "conllu"
 
 
 class Source(NamedTuple):

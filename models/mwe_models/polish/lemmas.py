@@ -18,9 +18,9 @@ def learn_rules(examples: Iterable[tuple[str, str, str]]) -> Rules:
     for form, tag, lemma in examples:
         shared = len(os.path.commonprefix([form.lower(), lemma.lower()]))
         rule = len(form) - shared, lemma[shared:], lemma[:1].islower() and not form.islower()
-        for length, key in enumerate(_keys(form, tag)):
+        for length, ending in enumerate(_endings(form)):
             if shared and length >= rule[0]:
-                votes[key][rule] += 1
+                votes[tag + ending][rule] += 1
     rules: Rules = {}
     for key in sorted(votes, key=lambda key: (len(key), key)):
         [(rule, count)] = votes[key].most_common(1)
@@ -32,11 +32,15 @@ def learn_rules(examples: Iterable[tuple[str, str, str]]) -> Rules:
     return rules
 
 
-def guess_lemma(rules: Rules, form: str, tag: str) -> str:
+def guess_lemmas(rules: Rules, form: str, tags: Iterable[str]) -> list[str]:
     form = composed(form) or form
-    for key in reversed(_keys(form, tag)):
-        if key in rules and rules[key][0] < len(form):
-            cut, ending, lower = rules[key]
+    endings = _endings(form)[::-1]
+    return [_rewritten(form, filter(None, map(rules.get, map(tag.__add__, endings)))) for tag in tags]
+
+
+def _rewritten(form: str, rules: Iterable[tuple[int, str, bool]]) -> str:
+    for cut, ending, lower in rules:
+        if cut < len(form):
             stem = form[: len(form) - cut]
             # An apostrophe or a hyphen may set the ending off: *iPhone'a*.
             stem = (stem.rstrip("'’-") or stem) if cut else stem
@@ -44,7 +48,8 @@ def guess_lemma(rules: Rules, form: str, tag: str) -> str:
     return form
 
 
-def _keys(form: str, tag: str) -> list[str]:
+def _endings(form: str) -> list[str]:
+    """What follows the tag in each key, the shortest first."""
     capital = "X" if form.isupper() else "Xx" if form[:1].isupper() else "x"
     ending = form[-_LONGEST_ENDING:].lower()
-    return [f"{tag} {capital} {ending[len(ending) - length :]}" for length in range(len(ending) + 1)]
+    return [f" {capital} {ending[len(ending) - length :]}" for length in range(len(ending) + 1)]

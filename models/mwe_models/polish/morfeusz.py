@@ -4,8 +4,8 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ _LONGEST_PIECE = 64
 # An address or a hyphenated word, and a time or a date.
 _MAYBE_WHOLE = re.compile(r"(?:https?://|www\.)[\w./?=&%#~+-]*[\w/]|\w[\w.+-]*@\w+(?:[.-]\w+)+|\w+(?:-\w+)+")
 _MAYBE_APART = re.compile(r"[0-3]?[0-9]\.[0-5][0-9](?:\.[0-9]{2,4})?")
+_MAY_HAVE_ALTERNATIVES = re.compile(r"[-@/]|\..")
 _LONGEST_WHOLE = 300
 # Morfeusz takes some of these for white space, fails on words with others, and warns of U+FFFD.
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\xad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffd]")
@@ -32,6 +33,9 @@ class Row(NamedTuple):
     commonness: str = ""
     qualifiers: str = ""
 
+
+# `Row._make` with no call of Python.
+_row_of: Callable[[tuple[str, ...]], Row] = partial(tuple.__new__, Row)
 
 # The edges over a run of text with no white space: start and end in characters, to rows.
 Graph = dict[tuple[int, int], list[Row]]
@@ -96,6 +100,8 @@ class Analyser:
 
     def _with_alternatives(self, run: str, graph: Graph) -> Graph:
         """Segments that corpora have and Morfeusz does not offer. The model learns when to take them."""
+        if not _MAY_HAVE_ALTERNATIVES.search(run):
+            return graph
         extra: Graph = {}
         starts, ends = {start for start, _ in graph}, {end for _, end in graph}
         for whole in _MAYBE_WHOLE.finditer(run):
@@ -109,17 +115,19 @@ class Analyser:
 
     def _analyse_piece(self, piece: str, offset: int) -> Graph:
         graph: Graph = {}
-        places = {0: offset}
-        for found in self._native.analyse(piece):
-            start = places[found.startNode]
-            end = places[found.endNode] = start + len(found._orth)
-            ids, lemma = (found.tagId, found.nameId, found.labelsId), found._lemma
+        places, nodes = {0: offset}, (0, 0)
+        # Iterating would end in a C++ exception, which costs more than the analysis.
+        analyses = self._native.analyse(piece)
+        for found in map(analyses.__getitem__, range(len(analyses))):
+            if nodes != (nodes := (found.startNode, found.endNode)):
+                start = places[nodes[0]]
+                end = places[nodes[1]] = start + len(found._orth)
+                rows = graph.setdefault((start, end), [])
+            ids, lemma = (found.tagId, found.nameId, found.labelsId), (found._lemma,)
             if ids not in self._details:
                 notes = ",".join(found.getName(self._native)), ",".join(found.getLabels(self._native))
                 self._details[ids] = [(tag, *notes) for tag in self._expand(found.getTag(self._native))]
-            graph.setdefault((start, end), []).extend(
-                [Row(lemma, *details) for details in self._details[ids]]
-            )
+            rows += map(_row_of, map(lemma.__add__, self._details[ids]))
         if piece and max(places.values()) != offset + len(piece):
             return {(offset, offset + len(piece)): unknown_rows(piece)}
         for (start, end), rows in graph.items():

@@ -21,6 +21,8 @@ CASE, LEMMA, KIND = map(PARTS.index, ("case", "lemma", "kind"))
 
 def clean_lemma(lemma: str) -> str:
     """`kot:Sm2` is `kot`, and `na_przykład` two words; but `:)` and `12:30` are themselves."""
+    if lemma.isalpha():
+        return lemma
     stem, _, mark = lemma.rpartition(":")
     stem = stem if stem and mark[:1].isalpha() and any(map(str.isalnum, stem)) else lemma
     return stem.replace("_", " ") if "_" in stem and stem.strip("_") == stem else stem
@@ -44,7 +46,7 @@ class TagParts:
         by_tag, grammar = self.of_tags(lattice.tag.values)
         parts = by_tag[lattice.tag.ids]
         lemmas = lattice.lemma
-        lemma = hash_strings(clean_lemma(lemma).lower() for lemma in lemmas.values)[lemmas.ids]
+        lemma = hash_strings(map(str.lower, map(clean_lemma, lemmas.values)))[lemmas.ids]
         capital = lemmas.map(lambda lemma: 1 + lemma[:1].isupper(), np.uint64)
         pos = parts[:, POS]
         lexical = (

@@ -18,12 +18,12 @@ from mwe_models.corpus.batch import Column, offsets_of
 from mwe_models.corpus.lattice import Lattice, Tagging, firsts_of_runs, owners_of, starts_of_runs
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.crf import graphs, hashed
-from mwe_models.crf.hashed import Choices
+from mwe_models.crf.hashed import Choices, Table
 from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Floats, Ints, Keys
 from mwe_models.polish import baselines, templates
 from mwe_models.polish.context import Context
-from mwe_models.polish.lemmas import Rules, guess_lemma
+from mwe_models.polish.lemmas import Rules, guess_lemmas
 from mwe_models.polish.morfeusz import Analyser, Supplement
 from mwe_models.polish.options import Frequencies, Options, Probabilities, Strategy
 from mwe_models.polish.parts import PARTS, TAG, TagParts, clean_lemma
@@ -36,7 +36,9 @@ LEXICON = "lexicon"
 
 # The CRF weighs at most this many readings of an edge, and twice as many of all that meet at a node.
 _MOST_READINGS = 20
-_BLOCK_EDGES = 4096
+# Nor does it weigh a known word's reading that the guesser finds this much less likely than its best.
+_LEAST_WEIGHED = 0.003
+_BLOCK_EDGES = 16_384
 
 
 class Design(BaseModel):
@@ -82,7 +84,7 @@ class Prepared(NamedTuple):
 class DagCrfTagger:
     KIND: ClassVar = "dag-crf"
 
-    def __init__(self, design: Design, lexicon: Lexicon, weights: dict[str, Floats]) -> None:
+    def __init__(self, design: Design, lexicon: Lexicon, weights: dict[str, Table]) -> None:
         self.design, self.lexicon, self.weights = design, lexicon, weights
         self.tagset = design.tagset
         self._tag_parts = TagParts(design.tagset, design.tiers)
@@ -97,8 +99,8 @@ class DagCrfTagger:
         weights = {}
         for stage in STAGES:
             arrays = folder.read(stage)
-            weights[stage] = arrays["steps"].ravel() * np.float32(arrays["step"][0])
-            if len(weights[stage]).bit_count() != 1:
+            weights[stage] = Table(arrays["steps"].ravel(), float(arrays["step"][0]))
+            if len(weights[stage].steps).bit_count() != 1:
                 raise ValueError(f"{stage} has a wrong number of weights")
         lexicon = Lexicon.model_validate_json(folder.read(LEXICON)["json"].tobytes())
         return cls(Design.model_validate(folder.manifest.settings["design"]), lexicon, weights)
@@ -108,7 +110,8 @@ class DagCrfTagger:
         parts: dict[str, Arrays] = {
             LEXICON: {"json": np.frombuffer(self.lexicon.model_dump_json().encode(), np.uint8)}
         }
-        for stage, weights in self.weights.items():
+        for stage, table in self.weights.items():
+            weights = table.steps * np.float32(table.step)
             step = max(float(np.abs(weights).max()), 1e-6) / 127
             parts[stage] = {"steps": np.rint(weights / step).astype(np.int8), "step": np.array([step])}
         return parts
@@ -155,28 +158,30 @@ class DagCrfTagger:
             Probabilities.NONE: graphs.NO_PROBABILITIES,
             Probabilities.MAX_PROBS: graphs.BEST_PATH_RATIOS,
         }
-        chosen, probabilities = graphs.decode(
-            self.graphs(prepared, readings, guessed),
+        edges = owners_of(readings.starts)
+        weighed = (guessed >= _LEAST_WEIGHED * guessed[readings.starts[edges]]) | lattice.unknown[edges]
+        likely = Readings(offsets_of(weighed)[readings.starts], readings.rows[weighed])
+        chosen, probabilities = np.zeros(len(edges), np.bool_), np.zeros(len(edges))
+        chosen[weighed], probabilities[weighed] = graphs.decode(
+            self.graphs(prepared, likely, guessed[weighed]),
             self.weights[CRF],
             wanted.get(options.probabilities, graphs.MARGINALS),
         )
-        edges = owners_of(readings.starts)
         if options.probabilities == Probabilities.GUESSED:
             # The guesser sees one edge at a time, so the edge's own probability is the CRF's.
             probabilities = guessed * (np.bincount(edges, probabilities) / np.bincount(edges, guessed))[edges]
         path = np.flatnonzero(chosen)
         ends = hashed.probabilities(self.sentence_end_choices(prepared, readings, path), self.weights[ENDS])
 
-        tags, own_rows = (
-            prepared.tags.select(readings.rows),
-            np.maximum(readings.rows - prepared.first_row, 0),
-        )
-        is_guess = readings.rows < prepared.first_row
-        lemmas = lattice.lemma.select(own_rows)
-        ids, values = lemmas.ids.copy(), [clean_lemma(lemma) for lemma in lemmas.values]
-        for reading in np.flatnonzero(is_guess).tolist():
-            ids[reading] = len(values)
-            values.append(guess_lemma(self.lexicon.lemma_rules, lattice.form[edges[reading]], tags[reading]))
+        tags = prepared.tags.select(readings.rows)
+        lemmas = lattice.lemma.select(np.maximum(readings.rows - prepared.first_row, 0))
+        ids, values = lemmas.ids, list(map(clean_lemma, lemmas.values))
+        for edge in np.flatnonzero(lattice.unknown).tolist():
+            guesses = range(*readings.starts[edge : edge + 2])
+            ids[guesses] = range(len(values), len(values) + len(guesses))
+            values += guess_lemmas(
+                self.lexicon.lemma_rules, lattice.form[edge], map(tags.__getitem__, guesses)
+            )
         return Tagging(readings.starts, tags, Column(ids, values), probabilities, path, ends[1::2] > 0.5)
 
     def prepare(self, lattice: Lattice) -> Prepared:
@@ -205,9 +210,8 @@ class DagCrfTagger:
     ) -> Choices:
         """Every reading of each edge, with the edges `unknown` taken to be so."""
         lemmas, edges = self.lemma_choices(prepared)
-        rows = lemmas.rows[
-            _ranked(hashed.probabilities(lemmas, self.weights[LEMMAS]), lemmas.starts)[lemmas.starts[:-1]]
-        ]
+        chances = hashed.probabilities(lemmas, self.weights[LEMMAS])
+        rows = lemmas.rows[hashed.likeliest(chances, lemmas.starts, np.arange(len(lemmas.starts)))]
         open_rows = [row for row, tag in enumerate(self.design.open_tags, 1) if tag not in never_guess]
         if not open_rows:
             raise InputError("the blacklist leaves no tag to guess")
@@ -223,8 +227,7 @@ class DagCrfTagger:
         probabilities = hashed.probabilities(choices, self.weights[GUESSER])
         counts = np.minimum(np.diff(choices.starts), self._most_readings(prepared.lattice, options))
         starts = offsets_of(counts)
-        places = np.repeat(choices.starts[:-1] - starts[:-1], counts) + np.arange(starts[-1])
-        kept = _ranked(probabilities, choices.starts)[places]
+        kept = hashed.likeliest(probabilities, choices.starts, starts)
         return Readings(starts, choices.rows[kept]), probabilities[kept]
 
     def graphs(self, prepared: Prepared, readings: Readings, guessed: Floats | None = None) -> graphs.Graphs:
@@ -273,8 +276,3 @@ def block_starts(lattice: Lattice, size: int) -> Ints:
     """Where to split the edges for whole graphs, about `size` edges at a time."""
     starts = lattice.starts[:-1]
     return starts[firsts_of_runs(starts // size)][1:]
-
-
-def _ranked(probabilities: Floats, starts: Ints) -> Ints:
-    """The places of each run, with the most probable first."""
-    return np.lexsort((-probabilities, owners_of(starts)))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, owners_of
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.crf import graphs, hashed
-from mwe_models.crf.hashed import AdaGrad, Choices
+from mwe_models.crf.hashed import AdaGrad, Choices, Table
 from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Ints
 from mwe_models.polish import templates
@@ -22,6 +22,7 @@ from mwe_models.polish.lemmas import learn_rules
 from mwe_models.polish.morfeusz import Supplement
 from mwe_models.polish.options import Options
 from mwe_models.polish.parts import clean_lemma
+from mwe_models.polish.settings import Settings
 from mwe_models.polish.tagger import (
     CRF,
     ENDS,
@@ -79,16 +80,6 @@ _STAGES = {
 }
 
 
-@dataclass(frozen=True)
-class Settings:
-    tiers: tuple[list[str], list[str]] | None = None
-    dictionary: str | None = None
-    guesses: int = 10
-    epochs: int = 4
-    learning_rate: float = 0.08
-    seed: int = 0
-
-
 class Epoch(NamedTuple):
     """A report of progress, with the model as it stands. Only the CRF has a loss."""
 
@@ -140,7 +131,7 @@ def train(
     )
     edges = sum(gold.lattice.edge_count for gold in golds)
     weights = {
-        stage: np.zeros(min(2 ** (edges * slots + 4096).bit_length(), most), np.float32)
+        stage: Table(np.zeros(min(2 ** (edges * slots + 4096).bit_length(), most), np.float32))
         for stage, (slots, most, _, _) in _STAGES.items()
     }
     tagger = DagCrfTagger(design, lexicon, weights)
@@ -198,7 +189,7 @@ class _Trainer:
             (tagger.graphs(prepared, likely), _allowed(gold, prepared, likely))
             for (gold, prepared), likely in zip(self.blocks, readings, strict=True)
         ]
-        optimiser, averaged = self._optimiser(CRF), tagger.weights[CRF]
+        optimiser, averaged = self._optimiser(CRF), tagger.weights[CRF].steps
         optimiser = optimiser._replace(weights=averaged.copy())
         for number in range(1, self.epochs[CRF] + 1):
             loss = 0.0
@@ -210,7 +201,7 @@ class _Trainer:
             self._report(CRF, number, loss / sum(gold.lattice.edge_count for gold, _ in self.blocks))
 
         paths = [
-            np.flatnonzero(graphs.decode(structure, averaged, graphs.NO_PROBABILITIES)[0])
+            np.flatnonzero(graphs.decode(structure, Table(averaged), graphs.NO_PROBABILITIES)[0])
             for structure, _ in lessons
         ]
         del lessons
@@ -280,7 +271,7 @@ class _Trainer:
             self._report(stage, number, None)
 
     def _optimiser(self, stage: str) -> AdaGrad:
-        weights = self.tagger.weights[stage]
+        weights = self.tagger.weights[stage].steps
         return AdaGrad(
             weights, np.full_like(weights, 0.1), _STAGES[stage].rate or self.settings.learning_rate
         )

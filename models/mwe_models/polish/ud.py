@@ -6,6 +6,11 @@ A part of speech of another tagset is X, with the features of those of its value
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+import numpy as np
+
+from mwe_models.corpus.batch import Column
+from mwe_models.jit import Ints
+
 
 def _table(text: str) -> dict[str, str]:
     """From lines of "value: key key …"."""
@@ -127,23 +132,36 @@ _PASSIVE_AUXILIARIES = ("zostać", "zostawać")
 _COPULAS = ("być", "bywać")
 _AFTER_AUXILIARY = ("ppas", "inf", "praet", "pred", "winien", "adjc")
 _AUXILIARY_REACH = 8
+_LISTED = {lemma for table in _BY_LEMMA.values() for lemma in table}
 
 
-def universal_tags(forms: Sequence[str], lemmas: Sequence[str], tags: Sequence[str]) -> list[tuple[str, str]]:
-    """UPOS and FEATS for each word of a sentence."""
-    result = []
-    for index, (form, lemma, tag) in enumerate(zip(forms, lemmas, tags, strict=True)):
-        upos, feats = _convert(lemma if tag != "interp" else form[:1], tag)
-        if upos == "VERB" and lemma in _PASSIVE_AUXILIARIES:
-            upos = "AUX" if any(other.startswith("ppas") for other in _outside_phrases(tags, index)) else upos
-        elif upos == "VERB" and lemma in _COPULAS:
-            upos = "AUX" if _is_auxiliary(lemmas, tags, index) else upos
-        result.append((upos, feats))
-    return result
+def universal_tags(starts: Ints, lemma: Column, tag: Column) -> tuple[Column, Column]:
+    """UPOS and FEATS for each word. Sentence s has the words starts[s]:starts[s + 1]."""
+    # Of most lemmas, only the capital matters.
+    kinds = Column.of(each if each in _LISTED else "X" * each[:1].isupper() for each in lemma.values)
+    pairs, ids = np.unique(kinds.ids[lemma.ids] * len(tag.values) + tag.ids, return_inverse=True)
+    converted = [
+        _convert(kinds.values[pair // len(tag.values)], tag.values[pair % len(tag.values)])
+        for pair in pairs.tolist()
+    ]
+    upos, feats = (Column.of(each[place] for each in converted).select(ids) for place in range(2))
+
+    helpers = lemma.map((_PASSIVE_AUXILIARIES + _COPULAS).__contains__, np.bool_)
+    words = np.flatnonzero(helpers & upos.map("VERB".__eq__, np.bool_))
+    lemmas, tags, sentences = lemma.strings(), tag.strings(), np.searchsorted(starts, words, "right")
+    for word, start, stop in zip(
+        words.tolist(), starts[sentences - 1].tolist(), starts[sentences], strict=True
+    ):
+        near = slice(max(start, word - _AUXILIARY_REACH), min(stop, word + _AUXILIARY_REACH + 1))
+        if _is_auxiliary(lemmas[near], tags[near], word - near.start):
+            upos.ids[word] = len(upos.values)
+    return Column(upos.ids, [*upos.values, "AUX"]), feats
 
 
 def _is_auxiliary(lemmas: Sequence[str], tags: Sequence[str], index: int) -> bool:
     """*być* is a full verb where it says only that something exists, or where it is."""
+    if lemmas[index] in _PASSIVE_AUXILIARIES:
+        return any(other.startswith("ppas") for other in _outside_phrases(tags, index))
     others = [tag.split(":") for tag in _outside_phrases(tags, index)]
     nouns = sum(pos in ("subst", "ger", "ppron12", "ppron3") and "nom" in values for pos, *values in others)
     adjectives = sum(pos == "adj" and "nom" in values for pos, *values in others)
@@ -158,9 +176,9 @@ def _is_auxiliary(lemmas: Sequence[str], tags: Sequence[str], index: int) -> boo
 def _outside_phrases(tags: Sequence[str], index: int) -> Iterator[str]:
     """The tags of the other words of a word's clause, but for those that a preposition governs."""
     start = stop = index
-    while start > max(index - _AUXILIARY_REACH, 0) and tags[start - 1] != "interp":
+    while start > 0 and tags[start - 1] != "interp":
         start -= 1
-    while stop < min(index + _AUXILIARY_REACH, len(tags) - 1) and tags[stop + 1] != "interp":
+    while stop < len(tags) - 1 and tags[stop + 1] != "interp":
         stop += 1
     governed = None
     for place in range(start, stop + 1):

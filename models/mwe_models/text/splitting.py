@@ -4,19 +4,19 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
+import numpy as np
 from simplemma import split_sentences
 from simplemma.tokenizer import TOKREGEX
 
 from mwe_models.corpus.batch import Column
-from mwe_models.corpus.text import TextSentence, TextWord
+from mwe_models.corpus.text import SplitText, begins_of
 from mwe_models.vocabulary import Vocabulary
 
 Span = tuple[int, int]
 
 _PARAGRAPH, _LINE = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*\n))*+"), re.compile(r"\S.*")
-_RUN = re.compile(r"\S+")
 _JOINT = re.compile(r"['’-]")
 _UP_TO_STOP = re.compile(r"\S.*?(?:[.!?।؟](?=\s)|\Z)", re.DOTALL)
 # In characters.
@@ -30,30 +30,28 @@ _SAMPLED_CHARACTERS = 100_000
 
 def split_text(
     text: str, dictionary: str | None, known: Vocabulary, *, by_line: bool = False, first_line: int = 1
-) -> list[TextSentence]:
+) -> SplitText:
     """Blank lines part paragraphs. With `by_line`, each line is one sentence."""
 
     @cache
-    def words_of(run: str) -> list[tuple[str, int, int]]:
+    def words_of(run: str) -> list[str]:
+        if run.isalpha():
+            return [run]
         ends = [start + end for start, stop in _tokens(run) for end in _parts(run[start:stop], known)]
-        return [(run[start:end], start, end) for start, end in pairwise([0, *ends])]
+        return [run[start:end] for start, end in pairwise([0, *ends])]
 
-    sentences, line, counted = [], first_line, 0
+    forms: list[str] = []
+    starts, lines, line, counted = [0], [], first_line, 0
     for paragraph in (_LINE if by_line else _PARAGRAPH).finditer(text):
         line, counted = line + text.count("\n", counted, paragraph.start()), paragraph.start()
-        end = paragraph.start()
-        for number, sentence in enumerate(
-            [paragraph[0]] if by_line else _sentences(paragraph[0], dictionary)
-        ):
-            start = text.index(sentence, end)
-            end = start + len(sentence)
-            words = [
-                TextWord(form, run.start() + first, run.start() + stop)
-                for run in _RUN.finditer(text, start, end)
-                for form, first, stop in words_of(run[0])
-            ]
-            sentences.append(TextSentence(line, number + 1, words))
-    return sentences
+        for sentence in [paragraph[0]] if by_line else _sentences(paragraph[0], dictionary):
+            forms += chain.from_iterable(map(words_of, sentence.split()))
+            starts.append(len(forms))
+            lines.append(line)
+    form = Column.of(forms)
+    lengths = form.map(len, np.int64)
+    begins, guessed = begins_of(text, lengths), np.zeros(len(forms), np.bool_)
+    return SplitText(np.array(starts), np.array(lines, np.int64), form, begins, begins + lengths, guessed)
 
 
 def sample_of(text: str) -> Column:

@@ -24,8 +24,9 @@ from mwe_models.corpus.tagset import Tagset
 from mwe_models.errors import InputError, ModelError, TaggerError
 from mwe_models.jit import announce_compiling
 from mwe_models.polish.baselines import count_frequencies, parse_frequencies
-from mwe_models.polish.corpora import MorphFormat, read_source, read_tagset
+from mwe_models.polish.corpora import read_source, read_tagset
 from mwe_models.polish.options import Options, Probabilities, Strategy
+from mwe_models.polish.settings import MorphFormat
 from mwe_models.scoring.concraft import Comparison
 from mwe_models.scoring.segments import pair_up
 from mwe_models.store import BUNDLED, MANIFEST, ModelFolder

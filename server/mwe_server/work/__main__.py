@@ -13,6 +13,8 @@ from mwe_server.worker import LENGTH, framed
 
 
 def main() -> None:
+    # Imports and batches make objects by the hundred thousand and few cycles, so collecting often only costs.
+    gc.set_threshold(200_000)
     # A service manager signals every process, but the web process still needs us for accepted work.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     # Whatever a library prints must not pass for an answer.
@@ -28,9 +30,7 @@ def main() -> None:
     setup = pickle.loads(messages.get())
     service = Service.of(setup)
     answer = service.warm_up(setup)
-    # A batch makes objects by the hundred thousand and next to no cycles, so collecting often only costs.
     gc.freeze()
-    gc.set_threshold(200_000)
     while True:
         try:
             answers.writelines(framed(answer))

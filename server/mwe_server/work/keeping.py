@@ -11,9 +11,9 @@ import msgspec
 
 from mwe_client._chunks import Chunk, Joiner, Piece, halves
 from mwe_models.corpus.codes import CATEGORY
+from mwe_models.corpus.formats import MWE_COLUMN, Format
 from mwe_models.corpus.reader import last_header
 from mwe_models.corpus.spacing import NO_SPACE
-from mwe_models.corpus.table import MWE_COLUMN, Format
 from mwe_models.corpus.writers import UNANNOTATED
 from mwe_models.errors import InputError, LimitError
 from mwe_server.errors import RequestError

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mwe_models.corpus.batch import offsets_of
 from mwe_models.corpus.dag_format import DagFile, read_dag
@@ -15,7 +16,7 @@ from mwe_models.corpus.lattice import Lattice, Tagging
 from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.spacing import NO_SPACE
 from mwe_models.corpus.table import Table
-from mwe_models.corpus.text import write_sentences
+from mwe_models.corpus.text import SplitText
 from mwe_models.jit import Ints
 from mwe_models.kinds import MorphTagger
 from mwe_models.polish import output
@@ -81,6 +82,10 @@ class Source:
         lattice = analyse_words(starts, [word.form for word in words], glued, tagger.analyser)
         return cls(lattice, starts[:-1], {}, False, given=lambda: records.request_records(sentences))
 
+    def words(self, tagging: Tagging) -> SplitText:
+        spans = (self.places["start"], self.places["end"]) if "start" in self.places else None
+        return output.words_of(self.lattice, tagging, self.lines, spans)
+
 
 def on_json(source: Source, model: Model, verb: Verb, strategy: Strategy) -> Steps[Result]:
     result = Result([model.name], guessed=0)
@@ -107,11 +112,9 @@ def on_file(sources: list[Source], model: Model, job: FileJob) -> Steps[Result]:
         elif wanted == Output.JSONL:
             pieces.append(records.json_lines(_records(source, tagging, job.verb, lines=True)))
         elif source.table:
-            pieces.append(output.rewrite_table(source.table, lattice, tagging))
+            pieces.append(output.rewrite_table(source.table, source.words(tagging)))
         else:
-            spans = None if source.dag else (source.places["start"], source.places["end"])
-            sentences = output.text_sentences(lattice, tagging, source.lines, spans)
-            pieces.append(write_sentences(sentences, paragraphs=source.split_sentences))
+            pieces.append(source.words(tagging).conllu(paragraphs=source.split_sentences))
     result.body = b"".join(pieces)
     return result
 
@@ -136,62 +139,46 @@ def _tag(
 
 
 def _records(source: Source, tagging: Tagging, verb: Verb, *, lines: bool) -> list[Record]:
-    lattice = source.lattice
-    columns = [values.tolist() for values in source.places.values()]
-    places = [dict(zip(source.places, place, strict=True)) for place in zip(*columns, strict=True)] or [
-        {}
-    ] * lattice.edge_count
     if verb == Verb.MARGINALS:
-        found, graphs = _graphs(lattice, tagging, places), np.arange(len(source.lines))
-    else:
-        found = [
-            {
-                "words": [
-                    _word(position, word, places[word.edge], verb) for position, word in enumerate(words, 1)
-                ]
-            }
-            for words in output.sentences_of(lattice, tagging)
-        ]
-        graphs = lattice.edge_graphs[tagging.path_edges[tagging.sentence_starts[:-1]]]
-        if source.given:
-            return [
-                given | {"words": [old | new for old, new in zip(given["words"], ours["words"], strict=True)]}
-                for given, ours in zip(source.given(), found, strict=True)
-            ]
-    return (
-        [{"line": line} | record for line, record in zip(source.lines[graphs].tolist(), found, strict=True)]
-        if lines
-        else found
-    )
+        graphs = _graphs(source, tagging)
+        return records.with_lines(graphs, source.lines) if lines else graphs
+    words = source.words(tagging)
+    columns: dict[str, list[Any]] = {"form": words.form.strings()}
+    columns |= {name: places[tagging.path_edges].tolist() for name, places in source.places.items()}
+    if verb == Verb.TAG:
+        columns |= {name: column.strings() for name, column in words.tags.items()}
+        columns |= {
+            "guessed": words.guessed.tolist(),
+            "confidence": _rounded(tagging.probabilities[tagging.path]),
+        }
+    if source.given is None:
+        return records.sentence_records(words.starts, columns, words.lines if lines else None)
+    return [
+        given | {"words": [old | new for old, new in zip(given["words"], ours["words"], strict=True)]}
+        for given, ours in zip(source.given(), records.sentence_records(words.starts, columns), strict=True)
+    ]
 
 
-def _word(position: int, word: output.Word, place: Record, verb: Verb) -> Record:
-    record = {"id": position, "form": word.form, **place}
-    if verb == Verb.SEGMENT:
-        return record
-    tags = {"lemma": word.lemma, "upos": word.upos, "xpos": word.xpos, "feats": word.feats}
-    return record | tags | {"guessed": word.guessed, "confidence": round(word.confidence, DIGITS)}
+def _rounded(probabilities: ArrayLike) -> list[float]:
+    return np.minimum(probabilities, 1).round(DIGITS).tolist()
 
 
-def _graphs(lattice: Lattice, tagging: Tagging, places: list[Record]) -> list[Record]:
+def _graphs(source: Source, tagging: Tagging) -> list[Record]:
+    lattice, places = source.lattice, {name: values.tolist() for name, values in source.places.items()}
     chosen, ends = set(tagging.path.tolist()), set(tagging.path_edges[tagging.ends_sentence].tolist())
-    probabilities = np.minimum(tagging.probabilities, 1).round(DIGITS).tolist()
+    probabilities = _rounded(tagging.probabilities)
     readings = [
         {"xpos": tag, "lemma": lemma, "probability": probability, "chosen": reading in chosen}
         for reading, (tag, lemma, probability) in enumerate(
             zip(tagging.tag.strings(), tagging.lemma.strings(), probabilities, strict=True)
         )
     ]
-    totals = (
-        np.minimum(np.bincount(tagging.reading_edges, tagging.probabilities, lattice.edge_count), 1)
-        .round(DIGITS)
-        .tolist()
-    )
+    totals = _rounded(np.bincount(tagging.reading_edges, tagging.probabilities, lattice.edge_count))
     unknown, spans = lattice.unknown.tolist(), pairwise(tagging.reading_starts.tolist())
     edges = [
         {
             "form": form,
-            **places[edge],
+            **{name: values[edge] for name, values in places.items()},
             "probability": totals[edge],
             "guessed": unknown[edge],
             "ends_sentence": edge in ends,

@@ -7,7 +7,8 @@ import msgspec
 
 from mwe_models.corpus.batch import Batch, Mwe
 from mwe_models.corpus.codes import read_codes
-from mwe_models.corpus.table import Format, Table
+from mwe_models.corpus.formats import Format
+from mwe_models.corpus.table import Table
 from mwe_models.corpus.writers import Tagged, write_tables
 from mwe_models.mwe.choice import Wishes, added_to
 from mwe_server.errors import RequestError

@@ -1,7 +1,8 @@
 """Between batches and the JSON of sentences. Replies are plain dicts: validating our own output is slow."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -18,10 +19,11 @@ from mwe_models.corpus.batch import (
     link_words,
     offsets_of,
 )
+from mwe_models.corpus.formats import CONLLU_COLUMNS
 from mwe_models.corpus.limits import Limits
-from mwe_models.corpus.table import CONLLU_COLUMNS, Table, parse_head
+from mwe_models.corpus.table import Table, parse_head
 from mwe_models.errors import LimitError
-from mwe_models.jit import Bools
+from mwe_models.jit import Bools, Ints
 from mwe_server.schemas import Sentence
 
 Record = dict[str, Any]
@@ -77,30 +79,40 @@ def request_records(sentences: Sequence[Sentence]) -> list[Record]:
     ]
 
 
+def sentence_records(
+    starts: Ints, columns: Mapping[str, Sequence[Any]], lines: Ints | None = None
+) -> list[Record]:
+    """Each word gets its id, and its value in each column but for None."""
+    sizes = np.diff(starts)
+    words = [{"id": word_id} for word_id in (np.arange(starts[-1]) - starts[:-1].repeat(sizes) + 1).tolist()]
+    for name, values in columns.items():
+        for word, value in zip(words, values, strict=True):
+            if value is not None:
+                word[name] = value
+    sentences: list[Record] = [{"words": words[start:stop]} for start, stop in pairwise(starts.tolist())]
+    return sentences if lines is None else with_lines(sentences, lines)
+
+
+def with_lines(records: list[Record], lines: Ints) -> list[Record]:
+    return [{"line": line} | record for line, record in zip(lines.tolist(), records, strict=True)]
+
+
+def values_of(column: Column) -> list[str | None]:
+    return column.map(lambda value: None if value in NO_VALUE else value, object).tolist()
+
+
 def table_records(table: Table) -> list[Record]:
     """With the line of each sentence's first word, and its id if a comment gives one."""
-    columns: dict[str, list[Any]] = {}
-    for name in CONLLU_COLUMNS[1:]:
-        column = table.word_column(name)
-        if name == "HEAD":
-            values: list[Any] = [head if head >= 0 else None for head in map(parse_head, column.values)]
-        else:
-            values = [None if value in NO_VALUE and name != "FORM" else value for value in column.values]
-        columns[name.lower()] = [values[value] for value in column.ids.tolist()]
-    rows = list(zip(*columns.values(), strict=True))
-
-    records = []
+    columns: dict[str, Sequence[Any]] = {
+        name.lower(): values_of(table.word_column(name)) for name in CONLLU_COLUMNS[1:]
+    }
+    heads = table.word_column("HEAD").map(parse_head, np.int64).tolist()
+    columns |= {"form": table.batch.form.strings(), "head": [head if head >= 0 else None for head in heads]}
     first_lines = table.row_lines[table.word_rows[table.sentence_starts[:-1]]].tolist()
-    for (start, stop), first_line in zip(table.batch.spans(), first_lines, strict=True):
-        words = [
-            {"id": position}
-            | {name: value for name, value in zip(columns, row, strict=True) if value is not None}
-            for position, row in enumerate(rows[start:stop], 1)
-        ]
-        records.append(
-            {"line": int(table.line_numbers[first_line]), **_sent_id(table, first_line), "words": words}
-        )
-    return records
+    return [
+        {"line": int(table.line_numbers[line]), **_sent_id(table, line), **record}
+        for line, record in zip(first_lines, sentence_records(table.sentence_starts, columns), strict=True)
+    ]
 
 
 def _sent_id(table: Table, line: int) -> Record:

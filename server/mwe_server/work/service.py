@@ -13,9 +13,10 @@ from mwe_models import kinds
 from mwe_models.corpus.batch import Column
 from mwe_models.corpus.expressions import expression_of, lexicon_of, read_expressions
 from mwe_models.corpus.files import errors_in
+from mwe_models.corpus.formats import Format
 from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.reader import read_tables, to_utf8, with_companion
-from mwe_models.corpus.table import Format, Table
+from mwe_models.corpus.table import Table
 from mwe_models.errors import InputError, UnavailableError
 from mwe_models.mwe.choice import NO_WISHES, Wishes
 from mwe_models.polish.options import Strategy
@@ -29,7 +30,7 @@ from mwe_server.work import morph_jobs, mwe_jobs, records
 from mwe_server.work.merging import Steps, run_together
 from mwe_server.work.morph_jobs import Source
 from mwe_server.work.mwe_jobs import Part
-from mwe_server.work.raw_text import SplitText
+from mwe_server.work.raw_text import RawText
 from mwe_server.work.registry import Model, Registry
 
 WARM_UP_GRAPH = b"0\t1\ta\ta\tign\t\t\t0\t\t\t\n"
@@ -137,9 +138,8 @@ class Service:
             model = _checked(self._model_for_unsplit(job.file, job.format, job.model, job.verb), wishes, job)
             if model is None or model.kind.finds_mwes:
                 text = yield from self._split(job.file, model, by_line=job.by_line)
-                return (
-                    yield from mwe_jobs.on_file([(text.table, text.part(lines=True))], model, job, wishes)
-                )
+                table = text.words.table(paragraphs=not job.by_line, first_offset=text.first_offset)
+                return (yield from mwe_jobs.on_file([(table, text.part(lines=True))], model, job, wishes))
             sources = [self._graphs(job.file, job.format, model, by_line=job.by_line)]
         else:
             tables = self._tables(job)
@@ -158,13 +158,13 @@ class Service:
             return Source.of_text(upload, model.morph_tagger, self.limits, by_line=by_line)
         return Source.of_dag(upload, model.morph_tagger, self.limits)
 
-    def _split(self, upload: Upload, model: Model | None, *, by_line: bool) -> Steps[SplitText]:
+    def _split(self, upload: Upload, model: Model | None, *, by_line: bool) -> Steps[RawText]:
         if model is None:
-            return SplitText.empty()
+            return RawText.empty()
         if plain_language(model.language or "") == "pl":
             splitter = self.registry.named(self.morph_model)
-            return (yield from SplitText.by_morph_tagger(upload, splitter, self.limits, by_line=by_line))
-        return SplitText.by_simplemma(upload, model, self.limits, by_line=by_line)
+            return (yield from RawText.by_morph_tagger(upload, splitter, self.limits, by_line=by_line))
+        return RawText.by_simplemma(upload, model, self.limits, by_line=by_line)
 
     def _tables(self, job: FileJob) -> list[Table]:
         def tables_of(upload: Upload, file_format: Format) -> list[Table]:
