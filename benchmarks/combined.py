@@ -16,7 +16,7 @@ from statistics import mean
 import numpy as np
 
 import mwe_client
-import speed as timing
+import running
 from accuracy import calibration_error
 from mwe_models import kinds
 from mwe_models.combined.design import View
@@ -68,7 +68,7 @@ class Runs(Folders):
     def model(self, corpus: str) -> ModelFolder:
         target = self.models / corpus.replace("/", "_")
         if not target.exists():
-            command = [timing.BIN / "mwe-models", "train", "combined", *self.files(corpus, "train", "dev")]
+            command = [running.BIN / "mwe-models", "train", "combined", *self.files(corpus, "train", "dev")]
             subprocess.run([*command, "-o", target, "--language", corpus[-2:].lower()], check=True)
         return ModelFolder.open(target)
 
@@ -183,11 +183,11 @@ def speed(runs: Runs) -> None:
     """Only the time is kept, so it does not matter that the sentences include those of test."""
     rows = []
     for corpus in ("1.1/EN", "1.1/HR"):
-        sentences = timing.read(*runs.files(corpus, "train", "dev", "test"))
+        sentences = running.read(*runs.files(corpus, "train", "dev", "test"))
         with tempfile.TemporaryDirectory() as scratch:
-            words = timing.write(Path(scratch, "train.cupt"), sentences, TRAINING_WORDS, 11)
-            command = [timing.BIN / "mwe-models", "train", "combined", Path(scratch, "train.cupt")]
-            seconds, megabytes = timing.measure([*command, "-o", Path(scratch, "model")])
+            words = running.write(Path(scratch, "train.cupt"), sentences, TRAINING_WORDS, 11)
+            command = [running.BIN / "mwe-models", "train", "combined", Path(scratch, "train.cupt")]
+            seconds, megabytes, _ = running.measure([*command, "-o", Path(scratch, "model")])
         rows.append([corpus[-2:], f"{words:,}", f"{seconds:.0f}", f"{megabytes:.0f}"])
     table(["Training", "Words", "Seconds", "MB"], *rows)
 

@@ -17,7 +17,7 @@ from mwe_models.neural.training import oracle
 from mwe_models.scoring.parseme import mwe_based, token_based
 from mwe_models.store import ModelFolder
 from parts import Folders, run_parts
-from speed import BIN
+from running import BIN
 from tables import table
 
 # Each with the paper's MWE-based and token-based F1 on Czech.

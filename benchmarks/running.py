@@ -22,11 +22,11 @@ Sentences = list[tuple[list[str], crfsuite_peer.Rows]]
 
 class Server(NamedTuple):
     url: str
-    process: psutil.Popen
+    # The web process, and its workers.
+    processes: list[psutil.Process]
 
     def megabytes(self) -> float:
-        """Of the web process and its workers together."""
-        return sum(each.memory_info().rss for each in [self.process, *self.process.children()]) / 1e6
+        return sum(each.memory_info().rss for each in self.processes) / 1e6
 
 
 class Cost(NamedTuple):
@@ -48,7 +48,7 @@ def server(*options: object, cores: list[int] | None = None) -> Iterator[Server]
                 if process.poll() is not None:
                     sys.exit(text)
                 time.sleep(0.1)
-            yield Server(text.split()[-1], process)
+            yield Server(text.split()[-1], [process, *process.children()])
         finally:
             process.terminate()
 

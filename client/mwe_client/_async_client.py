@@ -10,7 +10,7 @@ import httpx
 from mwe_client import _calls
 from mwe_client._calls import SegmentOptions, Sentences, TagOptions
 from mwe_client._endpoint import Call, Endpoint, Parsed
-from mwe_client._errors import RETRIES
+from mwe_client._errors import RETRIES, TIMEOUT_SECONDS
 from mwe_client._plan import (
     FileRun,
     MarginalsFileOptions,
@@ -31,7 +31,7 @@ class AsyncClient:
         url: str,
         *,
         token: str | None = None,
-        timeout_seconds: float = 600,
+        timeout_seconds: float = TIMEOUT_SECONDS,
         retries: int = RETRIES,
         transport: httpx.AsyncBaseTransport | None = None,
     ) -> None:

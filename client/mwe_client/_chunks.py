@@ -13,12 +13,13 @@ from xopen import xopen
 from mwe_client._errors import InputError
 from mwe_client._files import STANDARD_STREAM
 
-CHUNK_BYTES = 2**19
-# A DAG has several rows for a word.
-_CHUNK_BYTES_BY_FORMAT = {"dag": 2**21}
+# Each is some tens of thousands of words. Raw text has no columns.
+CHUNK_BYTES, _TEXT_CHUNK_BYTES = 2**21, 2**19
 
 # Far more than any sentence; the bound keeps memory flat on a file that has no blank lines.
 _MAX_SENTENCE_BYTES = 2**24
+# Such a block stays in the processor's cache while it is checked.
+_LARGEST_BLOCK_BYTES = 2**17
 _UP_TO_LAST_BLANK_LINE = re.compile(rb".*\n[ \t\r]*\n", re.DOTALL)
 _CUTS_OF_TEXT = (
     _UP_TO_LAST_BLANK_LINE,
@@ -54,7 +55,7 @@ def read_chunks(
     path: Path, file_format: str, companion: Path | None, encoding: str, size: int | None
 ) -> Iterator[Chunk]:
     """At least one chunk, even of an empty file."""
-    size = size or _CHUNK_BYTES_BY_FORMAT.get(file_format, CHUNK_BYTES)
+    size = size or (_TEXT_CHUNK_BYTES if file_format == "txt" else CHUNK_BYTES)
     if file_format == "txt":
         yield from map(Chunk, _with_offsets(_pieces(path, encoding, size, _CUTS_OF_TEXT)))
         return
@@ -165,50 +166,59 @@ def _last_header(data: bytes) -> bytes:
 def _pieces(
     path: Path, encoding: str, size: int, cuts: Sequence[re.Pattern[bytes]] = (_UP_TO_LAST_BLANK_LINE,)
 ) -> Iterator[Piece]:
-    """Each ends as the first of `cuts` that matches. All but the first wait for a full default chunk."""
-    pending, line = b"", 1
-    for block in _decoded(path, encoding, size):
-        allowed = cuts if len(pending) >= max(size, CHUNK_BYTES) else cuts[: len(pending) >= size]
-        if whole := next(filter(None, (cut.match(pending) for cut in allowed)), None):
-            yield Piece(whole[0], line)
-            pending, line = pending[whole.end() :], line + whole[0].count(b"\n")
-        if len(pending) > max(_MAX_SENTENCE_BYTES, size):
-            ending = "line break ends this line" if len(cuts) > 1 else "blank line ends this sentence"
-            message = f"no {ending} within the limit of {_MAX_SENTENCE_BYTES:,} bytes"
-            raise InputError(message, file=name_of(path), line=line)
-        pending += block
-    yield Piece(pending, line)
+    """Each ends as the first of `cuts` that matches. All but the first wait for a full chunk of text."""
+    pending, line = bytearray(), 1
+    try:
+        for block in _decoded(path, encoding, size):
+            allowed = cuts if len(pending) >= max(size, _TEXT_CHUNK_BYTES) else cuts[: len(pending) >= size]
+            if end := next((whole.end() for cut in allowed if (whole := cut.match(pending))), 0):
+                yield Piece(data := bytes(memoryview(pending)[:end]), line)
+                pending, line = pending[end:], line + data.count(b"\n")
+            if len(pending) > max(_MAX_SENTENCE_BYTES, 2 * size):
+                ending = "line break ends this line" if len(cuts) > 1 else "blank line ends this sentence"
+                message = f"no {ending} within the limit of {_MAX_SENTENCE_BYTES:,} bytes"
+                raise InputError(message, file=name_of(path), line=line)
+            pending += block
+    except _UndecodableError as error:
+        message = f"the bytes are not valid {encoding}; name the file's encoding with --encoding"
+        raise InputError(
+            message, file=name_of(path), line=line + pending.count(b"\n") + error.lines
+        ) from None
+    yield Piece(bytes(pending), line)
+
+
+@dataclass
+class _UndecodableError(Exception):
+    # How many end between the last good block and the fault.
+    lines: int
 
 
 def _decoded(path: Path, encoding: str, size: int) -> Iterator[bytes]:
+    """Blocks of UTF-8, which may end inside a character."""
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
         raise InputError(f"there is no text encoding {encoding!r}") from None
-    decoder = codecs.getincrementaldecoder(encoding)()
-    line = 1
+    decoder, is_utf8 = codecs.getincrementaldecoder(encoding)(), codecs.lookup(encoding).name == "utf-8"
     for block in _blocks(path, size):
         state = decoder.getstate()
         try:
-            text = decoder.decode(block, final=not block).encode()
+            text = decoder.decode(block, final=not block)
+            recoded = block if is_utf8 else text.encode()
         except UnicodeError as error:
-            if (
-                isinstance(error, UnicodeDecodeError)
-                and (good := len(block) - len(error.object) + error.start) > 0
-            ):
-                decoder.setstate(state)
-                line += decoder.decode(block[:good]).count("\n")
-            message = f"the bytes are not valid {encoding}; name the file's encoding with --encoding"
-            raise InputError(message, file=name_of(path), line=line) from None
-        line += text.count(b"\n")
-        yield text
+            good = (
+                len(block) - len(error.object) + error.start if isinstance(error, UnicodeDecodeError) else 0
+            )
+            decoder.setstate(state)
+            raise _UndecodableError(decoder.decode(block[:good]).count("\n") if good > 0 else 0) from None
+        yield recoded
 
 
 def _blocks(path: Path, size: int) -> Iterator[bytes]:
     """The last is empty. Blocks are smaller than a chunk, so that a chunk is never far over its size."""
     try:
         with xopen(str(path), "rb", threads=0) as file:
-            while block := file.read(max(size // 4, 1)):
+            while block := file.read(min(size // 4 + 1, _LARGEST_BLOCK_BYTES)):
                 yield block
             yield b""
     except OSError as error:

@@ -9,7 +9,7 @@ import httpx
 from mwe_client import _calls
 from mwe_client._calls import SegmentOptions, Sentences, TagOptions
 from mwe_client._endpoint import Call, Endpoint, Parsed
-from mwe_client._errors import RETRIES
+from mwe_client._errors import RETRIES, TIMEOUT_SECONDS
 from mwe_client._plan import (
     FileRun,
     MarginalsFileOptions,
@@ -30,7 +30,7 @@ class Client:
         url: str,
         *,
         token: str | None = None,
-        timeout_seconds: float = 600,
+        timeout_seconds: float = TIMEOUT_SECONDS,
         retries: int = RETRIES,
         transport: httpx.BaseTransport | None = None,
     ) -> None:

@@ -12,6 +12,8 @@ from collections.abc import Mapping
 
 # Of a request whose failure may pass. Their waits add up to about three minutes.
 RETRIES = 12
+# For a reply. A pretrained encoder on a CPU takes minutes over one chunk.
+TIMEOUT_SECONDS = 1800
 
 
 class ClientError(Exception):

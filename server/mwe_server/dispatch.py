@@ -47,7 +47,7 @@ class Dispatcher:
             )
         )
         for name in (_UNNAMED, *catalogue.entries):
-            metrics.QUEUED.labels(name).set_function(partial(self._pool_of(name).queues.length, name))
+            metrics.QUEUED.labels(name).set_function(partial(self.pool_of(name).queues.length, name))
 
     @classmethod
     def checked(cls, settings: Settings) -> Self:
@@ -76,7 +76,7 @@ class Dispatcher:
     async def run(self, job: Job, departure: Callable[[], Awaitable[object]]) -> Result:
         """If `departure` ends first, the caller has left, and a job that still waits is dropped."""
         model, tokens = self._place_of(job)
-        pool, ticket = self._pool_of(model), Ticket(job, model, tokens, asyncio.Future())
+        pool, ticket = self.pool_of(model), Ticket(job, model, tokens, asyncio.Future())
         pool.submit(ticket)
         watch: asyncio.Future[Any] = asyncio.ensure_future(departure())
         try:
@@ -90,7 +90,7 @@ class Dispatcher:
             raise outcome
         return outcome
 
-    def _pool_of(self, model: str) -> Pool:
+    def pool_of(self, model: str) -> Pool:
         return self._neural if model and self.catalogue.named(model).kind.is_neural else self.common
 
     def _place_of(self, job: Job) -> tuple[str, int]:

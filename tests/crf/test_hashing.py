@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mwe_models.crf.hashing import ABSENT, Templates, feature_keys, hash_strings
+from mwe_models.crf.hashing import ABSENT, Templates, feature_keys, hash_parts, hash_strings
 from mwe_models.crf.index import index_keys, look_up
 from mwe_models.vocabulary import fold, fold_all
 
@@ -46,7 +46,7 @@ def test_every_key_is_found_even_among_repeats_and_no_other(count, step):
 def test_a_part_of_a_string_is_counted_in_characters(part):
     strings = ["", "ż", "zażółć", "a😀b", "\n"]
 
-    assert hash_strings(strings, part).tolist() == hash_strings(each[part] for each in strings).tolist()
+    assert hash_parts(strings, part)[0].tolist() == hash_strings(each[part] for each in strings).tolist()
 
 
 def test_folding_many_is_folding_each():

@@ -17,12 +17,16 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 ABSENT = np.uint64(0)
 
 
-def hash_strings(strings: Iterable[str], part: slice = slice(None)) -> Keys:
-    """FNV-1a of the UTF-8 of each string, or of its first or last few characters: `[:n]` or `[-n:]`."""
-    strings = list(strings)
+def hash_strings(strings: Iterable[str]) -> Keys:
+    """FNV-1a of each string's UTF-8."""
+    return hash_parts(list(strings), slice(None))[0]
+
+
+def hash_parts(strings: list[str], *parts: slice) -> list[Keys]:
+    """The same of each string's first or last few characters: `[:n]` or `[-n:]`."""
     lengths = np.fromiter(map(len, strings), np.int64, len(strings))
     data = np.frombuffer("".join(strings).encode(), np.uint8)
-    return _fnv(data, lengths, part.stop or len(data), -(part.start or -len(data)))
+    return [_fnv(data, lengths, part.stop or len(data), -(part.start or -len(data))) for part in parts]
 
 
 @lru_cache(2**10)

@@ -50,7 +50,7 @@ class Weights(NamedTuple):
     @classmethod
     def zeros(cls, sizes: Ints, layout: Layout) -> "Weights":
         starts = np.append(0, np.cumsum(sizes, dtype=np.int64))
-        spare = layout.slot_starts[-1] * layout.layers + lanes.WIDTH
+        spare = layout.slot_starts[-1] * layout.layers + 2 * lanes.WIDTH
         return cls(starts, np.zeros(starts[-1] + spare, np.float32))
 
 
@@ -59,7 +59,7 @@ def slot_scores(layout: Layout, weights: Weights, features: Features) -> Slots:
     layers, _, slot_starts, template_starts, templates = layout[:5]
     starts, values = weights
     size = slot_starts[-1] * layers
-    slots = np.empty(len(features) * size + lanes.WIDTH, np.float32)
+    slots = np.empty(len(features) * size + 2 * lanes.WIDTH, np.float32)
     sources = np.empty(len(templates), np.int64)
     for word in range(len(features)):
         for k in range(len(templates)):
@@ -67,13 +67,18 @@ def slot_scores(layout: Layout, weights: Weights, features: Features) -> Slots:
         for factor in range(len(slot_starts) - 1):
             first, stop = slot_starts[factor] * layers, slot_starts[factor + 1] * layers
             # The lanes that run past this factor are overwritten by the next.
-            at = first
+            at, these = (
+                first,
+                range(np.uint64(template_starts[factor]), np.uint64(template_starts[factor + 1])),
+            )
             while at < stop:
-                total = lanes.filled(0)
-                for k in range(np.uint64(template_starts[factor]), np.uint64(template_starts[factor + 1])):
-                    total = lanes.add(total, lanes.load(values, sources[k] + at - first))
-                lanes.store(slots, word * size + at, total)
-                at += lanes.WIDTH
+                low = high = lanes.filled(0)
+                for k in these:
+                    low = lanes.add(low, lanes.load(values, sources[k] + at - first))
+                    high = lanes.add(high, lanes.load(values, sources[k] + at - first + lanes.WIDTH))
+                lanes.store(slots, word * size + at, low)
+                lanes.store(slots, word * size + at + lanes.WIDTH, high)
+                at += 2 * lanes.WIDTH
     return slots
 
 

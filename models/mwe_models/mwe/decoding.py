@@ -36,6 +36,12 @@ def find_groups(
     room, count, first_name = len(biases) * layout.layers * starts[-1], 0, 0
     names, words, layers = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
     probabilities, members = np.empty(room), np.zeros(starts[-1])
+    # Under a lower bias, a labelling loses at least what its first marked word does, whose x and y are 0.
+    losses = np.full(len(biases), np.inf)
+    for attempt in range(len(biases)):
+        for label in range(1, layout.labels):
+            if layout.base[0, label] == 0:
+                losses[attempt] = min(losses[attempt], biases[0, 0, 0, label] - biases[attempt, 0, 0, label])
     for index in range(len(starts) - 1):
         start, stop = starts[index], starts[index + 1]
         structure = sentence.structure_of(is_tree, parents[start:stop])
@@ -49,6 +55,8 @@ def find_groups(
             marginals = sentence.marginals(structure, scores)[1]
             _add_members(marginals, members[start:stop])
             for attempt in range(len(biases)):
+                if gains[layer] < losses[attempt]:
+                    break
                 labelling = sentence.best_labelling(structure, scores, biases[attempt])
                 # What marks no word under one bias marks none under a lower.
                 if not _marks_any(labelling):

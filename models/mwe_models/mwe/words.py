@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Batch, Column, offsets_of, run_places
-from mwe_models.crf.hashing import ABSENT, EMPTY, hash_strings, key_of
+from mwe_models.crf.hashing import ABSENT, EMPTY, hash_parts, hash_strings, key_of
 from mwe_models.jit import Bools, Ints, Keys, kernel
 from mwe_models.vocabulary import fold, fold_all
 
@@ -29,7 +29,7 @@ _FAR = 10
 _DISTANCE_BANDS = 1 + np.digitize(range(-_FAR, _FAR + 1), [-9, -5, -3, -2, -1, 0, 1, 2, 3, 4, 6, 10])
 # How far a word may be from "its" verb in a sequence.
 _VERB_REACH = 8
-_BLOCK_WORDS = 16_384
+_BLOCK_WORDS = 65_536
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Words:
     @classmethod
     def of(cls, batch: Batch, columns: Collection[str]) -> Self:
         """Of the optional columns, only those in `columns` are read."""
-        forms, ids = fold_all(batch.form.values), batch.form.ids
+        form, prefix, suffix = hash_parts(fold_all(batch.form.values), slice(None), slice(3), slice(-3, None))
         attributes = {
-            "form": hash_strings(forms)[ids],
-            "prefix": _keys(ids, forms, slice(3)),
-            "suffix": _keys(ids, forms, slice(-3, None)),
+            "form": form[batch.form.ids],
+            "prefix": _or_absent(prefix)[batch.form.ids],
+            "suffix": _or_absent(suffix)[batch.form.ids],
             "lemma": _keys(*_read(batch.lemma, "LEMMA" in columns)),
         }
         return cls(batch.starts, batch.parents, attributes | cls.tags_of(batch, columns).attributes)
@@ -111,9 +111,12 @@ def _read(column: Column, used: bool) -> tuple[Ints, list[str]]:
     return column.ids, values
 
 
-def _keys(ids: Ints, values: list[str], part: slice = slice(None)) -> Keys:
-    keys = hash_strings(values, part)
-    return np.where(keys == EMPTY, ABSENT, keys)[ids]
+def _keys(ids: Ints, values: list[str]) -> Keys:
+    return _or_absent(hash_strings(values))[ids]
+
+
+def _or_absent(keys: Keys) -> Keys:
+    return np.where(keys == EMPTY, ABSENT, keys)
 
 
 _ATOM = re.compile(

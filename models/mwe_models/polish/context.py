@@ -11,13 +11,14 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, Lattice
-from mwe_models.crf.hashing import ABSENT, hash_strings
+from mwe_models.crf.hashing import ABSENT, hash_parts, hash_strings
 from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.polish import parts
 from mwe_models.vocabulary import composed, fold_all
 
 # What is seen where there is no edge. That is an observation too.
 _NOTHING = np.uint64(0x5EED)
+_AFFIXES = {"form": slice(None), "prefix2": slice(2), **{f"suffix{n}": slice(-n, None) for n in (1, 2, 3, 4)}}
 _REPEAT = re.compile(r"(.)\1+")
 _SHAPES = {"Lu": "X", "Ll": "x", "Lo": "x", "Lt": "X", "Lm": "x", "Nd": "9", "Mn": "", "Cf": ""}
 
@@ -82,10 +83,11 @@ class Context:
         tag_class = np.zeros(lattice.edge_count, np.uint64)
         np.add.at(tag_class, lattice.row_edges[tags], row_parts[tags, parts.TAG])
         attributes = {
-            "form": hash_strings(forms)[ids],
+            **{
+                name: keys[ids]
+                for name, keys in zip(_AFFIXES, hash_parts(forms, *_AFFIXES.values()), strict=True)
+            },
             "shape": hash_strings(map(shape_of, lattice.form.values))[ids],
-            "prefix2": hash_strings(forms, slice(2))[ids],
-            **{f"suffix{n}": hash_strings(forms, slice(-n, None))[ids] for n in (1, 2, 3, 4)},
             "class": np.where(unknown, _NOTHING + np.uint64(1), tag_class),
             "cases": set_of(parts.CASE),
             "spacing": np.where(lattice.spacing == SPACING_UNKNOWN, 0, lattice.spacing).astype(np.uint64),

@@ -196,6 +196,7 @@ async def _run(request: Request, job: Job) -> Result:
 
 
 async def _reply(request: Request, job: Job) -> Response:
-    reply = reply_of(await _run(request, job), _dispatcher(request).catalogue)
-    reply.headers["MWE-Workers"] = str(_dispatcher(request).common.seats)
+    dispatcher, result = _dispatcher(request), await _run(request, job)
+    reply = reply_of(result, dispatcher.catalogue)
+    reply.headers["MWE-Workers"] = str(dispatcher.pool_of(next(iter(result.models), "")).seats)
     return reply

@@ -1,0 +1,115 @@
+"""The command line of `mwe-client`. It is argparse, since typer takes longer to start than a small file."""
+
+import os
+from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from mwe_client._errors import RETRIES
+from mwe_client._files import INPUT_FORMATS, OUTPUT_FORMATS
+
+_PURPOSE = "Find verbal multiword expressions (MWEs), and tag Polish, through an mwe-tagger server."
+_COMMANDS = {
+    "tag": "Find the MWEs of each file; or with -m pl-morph, its Polish words, tags and lemmas.",
+    "segment": "Split Polish text, or DAGs, into sentences and segments.",
+    "marginals": "Give the probabilities of words and candidate MWEs, or of segments and readings.",
+    "models": "List the server's models.",
+}
+
+
+def parse_arguments(arguments: list[str]) -> Namespace:
+    """An option of a file verb has the name of its keyword in `Client`."""
+    top = ArgumentParser(prog="mwe-client", description=_PURPOSE, allow_abbrev=False)
+    top.add_argument("--version", action=_PrintVersion, nargs=0, default=SUPPRESS, help="Print the version.")
+    commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, purpose in _COMMANDS.items():
+        usage = "%(prog)s [OPTIONS]" + " FILE..." * (name != "models")
+        parser = commands.add_parser(name, help=purpose, description=purpose, usage=usage, allow_abbrev=False)
+        parser.set_defaults(command=name)
+        if name == "models":
+            parser.add_argument("--json", action="store_true", help="Print all that is known of each.")
+        else:
+            _add_files(parser, name)
+            _add_long_runs(parser)
+        _add_server(parser)
+    if arguments and arguments[0] in _COMMANDS and "--" not in arguments:
+        # Files may come after options too.
+        return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:])
+    return top.parse_args(arguments or ["--help"])
+
+
+def _add_files(parser: ArgumentParser, command: str) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="A file or a folder; - is standard input.")
+    usual = "pl-morph" if command == "segment" else "the one that fits the text"
+    add("-m", "--model", help=f"A model's name, or its folder. Default: {usual}.")
+    add("-o", "--output", default="-", help="A file; for several inputs, a folder. Default: standard output.")
+    if command != "marginals":
+        add("--format", dest="to_format", choices=OUTPUT_FORMATS, help="The output's. Default: by -o.")
+    add("--from", dest="from_format", choices=INPUT_FORMATS, help="The input's format. Default: by its name.")
+    add("--encoding", default="utf-8", help="The input's. Default: utf-8.")
+    add("--by-line", action="store_true", help="Each line of raw text is one sentence.")
+    if command == "segment":
+        strategies = "crf", "shortest", "longest", "frequency"
+        add("--strategy", choices=strategies, default="crf", help="The model, or a baseline. Default: crf.")
+        return
+    add(
+        "--min-confidence",
+        type=_within(float, 0, 1),
+        metavar="P",
+        help="Keep only MWEs this probable. Default: the model's own threshold.",
+    )
+    add("--lexicon", metavar="FILE", help="Further expressions: on each line lemmas, a tab and a category.")
+    if command == "tag":
+        add("--keep-mwes", action="store_true", help="Keep the file's MWEs, and add only new ones.")
+        add("--confidences", action="store_true", help="Write each new MWE's confidence in a comment.")
+
+
+def _add_long_runs(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("long runs").add_argument
+    add("--resume", action="store_true", help="Go on from where a run with the same -o stopped.")
+    add("--on-error", choices=["stop", "keep"], help="keep passes a bad sentence through. Default: stop.")
+    add("--in-flight", type=_within(int, 1), metavar="N", help="Requests at a time. Default: by the server.")
+    add(
+        "--chunk-bytes",
+        type=_within(int, 1),
+        metavar="N",
+        help="About how much one request carries. Default: 2 MB; of raw text, 0.5 MB.",
+    )
+
+
+def _add_server(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("server").add_argument
+    server, token = os.environ.get("MWE_SERVER"), os.environ.get("MWE_TOKEN")
+    add("--server", default=server, metavar="URL", help="Also MWE_SERVER. Default: a private one.")
+    add("--token", default=token, help="Its bearer token. Prefer MWE_TOKEN.")
+    add(
+        "--retries",
+        type=_within(int, 0),
+        default=RETRIES,
+        metavar="N",
+        help=f"For each request, if it is busy or away. Default: {RETRIES}.",
+    )
+    add("--models", metavar="FOLDER", help="A folder of models, for the private server.")
+    add("--device", choices=["auto", "cpu", "cuda"], help="Where the private server runs a neural model.")
+
+
+def _within(kind: type[int | float], least: float, most: float = float("inf")) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not least <= kind(text) <= most:
+            raise ArgumentTypeError(
+                f"expected {least} " + ("or more" if most == float("inf") else f"to {most}")
+            )
+        return kind(text)
+
+    return number
+
+
+class _PrintVersion(Action):
+    def __call__(self, parser: ArgumentParser, *others: Any) -> None:
+        from importlib.metadata import distributions
+
+        names = "mwe-tagger", "mwe-tagger-client"
+        print(next(each.version for name in names for each in distributions(name=name)))
+        parser.exit()
