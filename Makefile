@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/mwe-client tag examples/english.conllu
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -21,7 +21,7 @@ _COMMANDS = {
 def parse_arguments(arguments: list[str]) -> Namespace:
     """An option of a file verb has the name of its keyword in `Client`."""
     top = ArgumentParser(prog="mwe-client", description=_PURPOSE, allow_abbrev=False)
-    top.add_argument("--version", action=_PrintVersion, nargs=0, default=SUPPRESS, help="Print the version.")
+    top.add_argument("--version", action=PrintVersion)
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, purpose in _COMMANDS.items():
         usage = "%(prog)s [OPTIONS]" + " FILE..." * (name != "models")
@@ -106,7 +106,12 @@ def _within(kind: type[int | float], least: float, most: float = float("inf")) -
     return number
 
 
-class _PrintVersion(Action):
+class PrintVersion(Action):
+    """argparse's own action needs the version before it is asked for, and finding it takes time."""
+
+    def __init__(self, option_strings: list[str], dest: str) -> None:
+        super().__init__(option_strings, dest, nargs=0, default=SUPPRESS, help="Print the version.")
+
     def __call__(self, parser: ArgumentParser, *others: Any) -> None:
         from importlib.metadata import distributions
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 from mwe_client._errors import InputError, OutputError, UsageError
 
@@ -13,6 +13,10 @@ INPUT_FORMATS = ("conllu", "cupt", "parsemetsv", "dag", "txt")
 OUTPUT_FORMATS = ("conllu", "cupt", "parsemetsv", "dag", "jsonl")
 
 COMPRESSIONS: dict[str, Literal["gz", "xz"]] = {".gz": "gz", ".xz": "xz"}
+
+
+class Writable(Protocol):
+    def write(self, data: bytes, /) -> object: ...
 
 
 def uncompressed(path: Path) -> Path:
@@ -89,6 +93,12 @@ def walk(folder: Path, formats: Collection[str], without: Path | None) -> list[P
     files = [file for file in files if extension(file) in formats]
     companions = {companion_of(file, extension(file)) for file in files}
     return [file for file in files if file not in companions]
+
+
+def write_all(stream: Writable, data: bytes) -> None:
+    """Under PYTHONUNBUFFERED, standard output may take only a part, and tell of a fault at the next write."""
+    while isinstance(written := stream.write(data), int) and written < len(data):
+        data = data[written:]
 
 
 @contextmanager

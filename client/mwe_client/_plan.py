@@ -6,17 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from mwe_client import _files
 from mwe_client._drafts import journal_of
 from mwe_client._errors import UsageError, refuse_unknown
+from mwe_client._files import Writable
 from mwe_client._results import Progress, Summary
-
-
-class Writable(Protocol):
-    def write(self, data: bytes, /) -> object: ...
-
 
 FileName = str | os.PathLike[str]
 Sources = FileName | Iterable[FileName]

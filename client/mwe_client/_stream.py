@@ -142,7 +142,7 @@ class _Stream:
             named, header = file.transfer.parameters["model"], file.joiner.header.decode()
             file.draft.write(data, {"summary": asdict(summary), "named": named, "header": header})
         elif not isinstance(file.transfer.output, Path):
-            file.transfer.output.write(data)
+            _files.write_all(file.transfer.output, data)
         file.summary += summary
         self._advance(file, size, summary.words)
 

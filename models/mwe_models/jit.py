@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import numba
@@ -35,6 +36,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         pass
 
 
+@cache
 def announce_compiling() -> None:
     """Say why there is a pause, if anything is not in the cache."""
     event.register("numba:compile", _CompileNotice())

@@ -1,8 +1,11 @@
 import gzip
 import json
 import os
+import re
+import resource
 import signal
 import subprocess
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -179,3 +182,29 @@ def test_marginals_and_models(client):
         "pl-morph",
         "toy",
     ]
+
+
+def test_a_full_disk_behind_unbuffered_standard_output_is_an_error(server, tmp_path):
+    with (tmp_path / "out.cupt").open("wb") as output:
+        done = subprocess.run(
+            [BIN / "mwe-client", "tag", EXAMPLE, "--server", server],
+            stdout=output,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
+
+    assert (done.returncode, done.stderr) == (1, b"<stdout>: cannot write: File too large\n")
+
+
+def test_files_may_come_between_options(client):
+    assert client("tag", EXAMPLE, "-m", "en", EXAMPLE).stderr.count("4 MWEs") == 2
+    assert "0 to 1" in client("tag", EXAMPLE, "--min-confidence", "nan", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["mwe-client", "mwe-server", "mwe-models", "mwe-concraft"])
+def test_help_imports_nothing_heavy(command):
+    done = run(command, "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+
+    assert not re.search(r"\| +(numpy|httpx|fastapi)$", done.stderr, re.MULTILINE)
+    assert run(command, "--version").stdout == f"{version('mwe-tagger')}\n"

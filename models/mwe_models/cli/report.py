@@ -75,7 +75,8 @@ def report(
         if output:
             _write_whole(output, text)
         else:
-            sys.stdout.buffer.write(text)
+            while text:  # under PYTHONUNBUFFERED, one write may take only a part
+                text = text[sys.stdout.buffer.write(text) :]
             sys.stdout.buffer.flush()
 
 

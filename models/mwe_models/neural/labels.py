@@ -70,10 +70,6 @@ class Scheme:
         one_word = sorted({mwe.category for mwe in mwes if len(mwe.indexes) == 1})
         return cls(kind, categories, one_word, [*states, (Part(Role.BOUNDARY),) * _TRACKS])
 
-    @property
-    def tracks(self) -> range:
-        return range(len(self.states[0]))
-
     @cached_property
     def labels(self) -> list[tuple[str, ...]]:
         return list(dict.fromkeys(map(self._label_of, self.states[:-1])))

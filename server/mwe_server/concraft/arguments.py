@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NoReturn
 
+from mwe_client._arguments import PrintVersion
+
 # They set Concraft's optimiser and its storage, which are not ours.
 IGNORED_IN_TRAINING = ("batchsize", "regvar", "gain0", "tau", "r0", "zeroproblabel", "visibleonly", "disk")
 
@@ -16,6 +18,7 @@ class _Parser(argparse.ArgumentParser):
 
 def parse_arguments(arguments: Iterable[str]) -> argparse.Namespace:
     parser = _Parser(prog="mwe-concraft", description="Concraft-pl's commands, over the mwe-tagger DAG CRF.")
+    parser.add_argument("--version", action=PrintVersion)
     commands = parser.add_subparsers(dest="command", required=True)
 
     train = commands.add_parser("train", help="train a model")

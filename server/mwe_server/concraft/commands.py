@@ -15,7 +15,7 @@ import numpy as np
 from mwe_client import Client, ClientError
 from mwe_client._chunks import Piece, name_of, read_blocks
 from mwe_client._drafts import writing
-from mwe_client._files import refuse_to_overwrite
+from mwe_client._files import refuse_to_overwrite, write_all
 from mwe_models import kinds
 from mwe_models.cli import app as mwe_models
 from mwe_models.corpus.dag_format import DagFile, read_dag
@@ -166,8 +166,9 @@ def check(arguments: Namespace) -> None:
 def freqs(arguments: Namespace) -> None:
     file = _read(arguments.dagpath)
     counts = count_frequencies([(file.lattice, file.edge_weights > 0)])
-    sys.stdout.buffer.write(
-        "".join(f"{form}\t{right}\t{wrong}\n" for form, (right, wrong) in counts.items()).encode()
+    write_all(
+        sys.stdout.buffer,
+        "".join(f"{form}\t{right}\t{wrong}\n" for form, (right, wrong) in counts.items()).encode(),
     )
 
 
@@ -228,7 +229,7 @@ def _convert(arguments: Namespace, parse: Callable[[Piece], bytes], paragraphs: 
     with writing(arguments.outfile) if arguments.outfile else nullcontext(sys.stdout.buffer) as output:
         is_empty = True
         for tagged in map(parse, batches()):
-            output.write(tagged)
+            write_all(output, tagged)
             is_empty &= not tagged
         if is_empty:
             output.write(b"\n")
