@@ -113,3 +113,10 @@ def test_a_report_never_takes_the_place_of_a_corpus(report, tmp_path, output):
     report(TAKEN, "--from", "cupt", "--format", "tsv", "-o", tmp_path / output, name="a.tsv", status=2)
 
     assert [path.read_text() for path in tmp_path.iterdir()] == [TAKEN]
+
+
+def test_a_folder_stands_for_its_tagged_files(mwe_models, file, tmp_path):
+    for name in ("tagged/a.cupt", "tagged/more/b.cupt", "tagged/.draft.cupt", "tagged/notes.txt"):
+        file(name, toy_corpus(20))
+
+    assert "Words: 200." in mwe_models("report", tmp_path / "tagged").stdout

@@ -23,7 +23,9 @@ _BY_EXTENSION = {"tsv": Layout.TSV, "html": Layout.HTML, "htm": Layout.HTML, "tx
 
 
 def report(
-    files: Annotated[list[Path], typer.Argument(help="Tagged or annotated files; - is standard input.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Tagged files, or folders of them; - is standard input.")
+    ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A file.", show_default="standard output")
     ] = None,
@@ -47,6 +49,7 @@ def report(
     from mwe_models.report.expressions import Tally, printable
     from mwe_models.text.dictionary import dictionary_for
 
+    files = [file for path in files for file in (_tables_in(path) if path.is_dir() else [path])]
     output = None if output == Path("-") else output
     layout = layout or (_BY_EXTENSION.get(output.suffix.lower()[1:]) if output else Layout.TABLE)
     if layout is None or (output and extension(output) in list(Format)):
@@ -78,6 +81,21 @@ def report(
             while text:  # under PYTHONUNBUFFERED, one write may take only a part
                 text = text[sys.stdout.buffer.write(text) :]
             sys.stdout.buffer.flush()
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    from mwe_models.corpus.files import extension
+
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if extension(file) in list(Format)
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise typer.BadParameter(f"{folder} has no file that ends in .{', .'.join(Format)}")
+    return files
 
 
 def _write_whole(path: Path, data: bytes) -> None:
