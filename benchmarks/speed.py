@@ -28,9 +28,14 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "english.conllu"
 CONCRAFT_WORDS_A_SECOND = 1760
 
 
-def in_turns(trials: dict[str, Callable[[], Cost]], runs: int) -> dict[str, Cost]:
+def in_turns(trials: dict[str, Callable[[], Cost]], runs: int, scratch: Path) -> dict[str, Cost]:
     """The median of each figure."""
-    rounds = [[trial() for trial in trials.values()] for _ in range(runs)]
+
+    def afresh(trial: Callable[[], Cost]) -> Cost:
+        (scratch / "out").unlink(missing_ok=True)
+        return trial()
+
+    rounds = [[afresh(trial) for trial in trials.values()] for _ in range(runs)]
     by_trial = zip(trials, zip(*rounds, strict=True), strict=True)
     return {name: Cost(*map(median, zip(*costs, strict=True))) for name, costs in by_trial}
 
@@ -41,7 +46,7 @@ def tagging(source: Path, model: str, server: running.Server, **options: object)
 
 
 def english(corpora: Path, path: Path, words: int) -> int:
-    """The PARSEME 1.1 English corpus, over and over. The server keeps nothing of a word between chunks."""
+    """The PARSEME 1.1 English corpus, over and over. The server keeps none of its words between chunks."""
     return running.write(path, running.read(*sorted(corpora.glob("parseme/1.1/EN/*.cupt*"))), words, 10)
 
 
@@ -64,7 +69,7 @@ def mwes(corpora: Path, scratch: Path, runs: int) -> None:
                 measure, [BIN / "mwe-client", "tag", source, "-o", scratch / "out"]
             ),
         }
-        costs = in_turns(trials, runs)
+        costs = in_turns(trials, runs, scratch)
     slowest = costs["python-crfsuite"].seconds
     table(
         [f"{words:,} words", "Words/s", "Ratio"],
@@ -87,13 +92,13 @@ def scaling(corpora: Path, scratch: Path, runs: int) -> None:
                 "1": tagging(source, model, on_one, cores=one),
                 "2": tagging(source, model, on_two, cores=two),
             }
-            slow, fast = (cost.seconds for cost in in_turns(trials, runs).values())
+            slow, fast = (cost.seconds for cost in in_turns(trials, runs, scratch).values())
         rows.append([f"`{model}`", f"{slow:.1f}", f"{fast:.1f}", f"{slow / fast:.2f}"])
     table(["Seconds", "One core", "Two cores", "Ratio"], *rows)
 
 
 def polish_text(corpora: Path, scratch: Path) -> Path:
-    """No paragraph comes twice."""
+    """No paragraph comes twice, and it has more distinct words than the server remembers analyses of."""
     text = running.raw_text(corpora / "nkjp1m" / "train.conllu.xz")
     (scratch / "in.txt").write_text(text[: text.index("\n\n", POLISH_CHARACTERS)], encoding="utf-8")
     return scratch / "in.txt"
@@ -107,7 +112,7 @@ def polish(corpora: Path, scratch: Path, runs: int) -> None:
     sources, rows = {"DAG to DAG, with marginals": dag, "Text to CoNLL-U": text}, []
     with running.server("--preload", "pl-morph", cores=one) as server, Client(server.url) as client:
         trials = {name: tagging(source, "pl-morph", server, cores=one) for name, source in sources.items()}
-        for name, cost in in_turns(trials, runs).items():
+        for name, cost in in_turns(trials, runs, scratch).items():
             words = client.tag_file(sources[name], scratch / "out", model="pl-morph").words
             ratio = words / cost.seconds / CONCRAFT_WORDS_A_SECOND
             rows.append([name, f"{words:,}", rate(words, cost), f"{ratio:.0f}"])
@@ -135,7 +140,7 @@ def start(corpora: Path, scratch: Path, runs: int) -> None:
             "A small file, running server": partial(measure, [*small, "--server", server.url]),
             "`mwe-client --help`": partial(measure, [BIN / "mwe-client", "--help"]),
         }
-        costs = in_turns(trials, 3 * runs) | first
+        costs = in_turns(trials, 3 * runs, scratch) | first
     table(["Start-up", "Seconds"], *([name, f"{cost.seconds:.2f}"] for name, cost in costs.items()))
 
 

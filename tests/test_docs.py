@@ -1,8 +1,8 @@
 """The examples of the README and the docs, run as they are written.
 
-A page is one shell session, with the files of `examples/`. A `console` block shows its output, in which `…` stands
-for anything, and a `python` block shows its output in comments. Reference pages use made-up file names in their `sh`
-blocks, so only the guides' are run.
+A page is one shell session, with the files of `examples/`. A `console` block shows its output, in which `…`
+stands for anything, and a `python` block shows its output in comments. Reference pages use made-up file names
+in their `sh` blocks, so only the guides' are run.
 """
 
 import os

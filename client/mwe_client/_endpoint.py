@@ -85,6 +85,8 @@ class Endpoint:
                 raise failure from error
 
     def read(self, call: Call[Parsed], reply: httpx.Response) -> Parsed:
+        # httpx's stream and its reply refer to each other, so both bodies would wait for the collector.
+        reply.stream = httpx.ByteStream(b"")
         # Concraft-pl itself may answer /parse.
         is_ours = "MWE-Version" in reply.headers or call.route == "/parse"
         self._has_answered |= is_ours

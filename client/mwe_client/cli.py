@@ -22,6 +22,7 @@ def main() -> None:
     """This is where errors become exit statuses."""
     options = vars(parse_arguments(sys.argv[1:]))
     # Collecting garbage during imports, and httpx's own command line, each take longer than a small file.
+    usual_thresholds = gc.get_threshold()
     gc.set_threshold(50_000)
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # Ending by exception tidies up a half-written output.
@@ -31,6 +32,8 @@ def main() -> None:
     try:
         with _connected(*(options.pop(name, None) for name in _CONNECTION)) as (client, model):
             _terminal.announce_retries()
+            gc.freeze()
+            gc.set_threshold(*usual_thresholds)
             if options["command"] != "models":
                 _run(client, model=model, **options)
             elif options["json"]:

@@ -1,6 +1,7 @@
 """Retries, folders and --resume."""
 
 import asyncio
+import gc
 import gzip
 import inspect
 import io
@@ -351,3 +352,16 @@ def test_many_async_runs_leave_the_loop_its_threads(server):
             return await asyncio.gather(*(client.tag_file(EXAMPLE, io.BytesIO()) for _ in range(3)))
 
     assert [summary.words for summary in asyncio.run(many())] == [40] * 3
+
+
+def test_a_chunk_is_freed_without_the_garbage_collector(server, file):
+    gc.collect()
+    gc.disable()
+    try:
+        with Client(server) as client:
+            client.tag_file(file("a.conllu", CONLLU), io.BytesIO(), **SMALL)
+        replies = [each for each in gc.get_objects() if type(each) is httpx.Response and each._request]
+    finally:
+        gc.enable()
+
+    assert sum("first_line" in reply.url.params for reply in replies) <= 1

@@ -44,7 +44,7 @@ def write_dag(lattice: Lattice, tagging: Tagging, source: DagFile | None, *, num
 
     keys = [
         source.lines[edges] if source else edges,
-        is_last.astype(np.int64),
+        is_last.astype(np.int8),
         *map(_ranks, (lemma, tag, *details)),
     ]
     rows = np.lexsort(keys[::-1])
@@ -85,7 +85,8 @@ def write_dag(lattice: Lattice, tagging: Tagging, source: DagFile | None, *, num
 
 def _ranks(column: Column) -> Ints:
     """Each row's place in the order of code points."""
-    ranks = np.empty(len(column.values), np.int64)
+    # numpy sorts numbers of up to 16 bits by radix, in linear time.
+    ranks = np.empty(len(column.values), np.min_scalar_type(-len(column.values)))
     ranks[sorted(range(len(ranks)), key=column.values.__getitem__)] = np.arange(len(ranks))
     return ranks[column.ids]
 

@@ -128,6 +128,8 @@ class _Lines(NamedTuple):
     numbers: Ints
 
     def select(self, which: Bools | slice) -> "_Lines":
+        if not isinstance(which, slice) and which.all():
+            return self
         return _Lines(*(column[which] for column in self))
 
     def tidy(self) -> "_Lines":

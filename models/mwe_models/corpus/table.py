@@ -42,6 +42,13 @@ class Table:
         position = self.names.index(name)
         return self.row_bounds[position], self.row_bounds[position + 1] - 1
 
+    def has_comment(self, start: bytes) -> bool:
+        """Whether a line starts so. Its third byte rules out most, far quicker than a search."""
+        data, starts = spans.as_array(self.data), self.line_starts[self.line_ends > self.line_starts]
+        comments = starts[data.take(starts) == start[0]]
+        likely = comments[data.take(comments + 2, mode="clip") == start[2]]
+        return any(self.data.startswith(start, at) for at in likely.tolist())
+
     def row_column(self, name: str) -> Column:
         if name in self.names:
             return spans.intern(self.data, *self.field_spans(name))
@@ -52,6 +59,10 @@ class Table:
         return Column(ids, ["_", *self.borrowed[name].values])
 
     def word_column(self, name: str) -> Column:
+        if name in self.names:
+            starts, ends = self.field_spans(name)
+            rows = slice(None) if len(self.word_rows) == len(starts) else self.word_rows
+            return spans.intern(self.data, starts[rows], ends[rows])
         column = self.row_column(name)
         return Column(column.ids[self.word_rows], column.values)
 

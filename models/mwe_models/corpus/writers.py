@@ -34,18 +34,19 @@ def write_tables(tagged: Iterable[Tagged], file_format: Format) -> bytes:
         if file_format == Format.CUPT and len(table.line_starts) and _cupt_columns(table) != declared:
             declared = _cupt_columns(table)
             pieces.append(f"# global.columns = {' '.join(declared)}\n".encode())
-        pieces.append(_with_confidences(writer(table, mwes), table, mwes, set(scored)))
-    return without_unannotated(b"".join(pieces))
+        written = _with_confidences(writer(table, mwes), table, mwes, set(scored))
+        pieces.append(without_unannotated(written, table))
+    return b"".join(pieces)
 
 
-def without_unannotated(written: bytes) -> bytes:
+def without_unannotated(written: bytes, table: Table) -> bytes:
     """A sentence that has been put right, and tagged, loses that mark."""
-    return _UNANNOTATED_LINE.sub(b"", written) if UNANNOTATED.encode() in written else written
+    return _UNANNOTATED_LINE.sub(b"", written) if table.has_comment(UNANNOTATED.encode()) else written
 
 
 def _with_confidences(written: bytes, table: Table, mwes: Sequence[Mwe], scored: set[Mwe]) -> bytes:
     """As the last comment of their sentence. An earlier run's would be about other MWEs, so they go."""
-    if not scored and _CONFIDENCE not in written:
+    if not scored and not table.has_comment(_CONFIDENCE):
         return written
     lines = written.split(b"\n")
     stale = [line.startswith(_CONFIDENCE) for line in lines]

@@ -23,7 +23,7 @@ _NEGLIGIBLE_GRADIENT = 1e-6
 
 
 class Layout(NamedTuple):
-    """Cell c adds up the slots cell_slots[cell_starts[c]:cell_starts[c + 1]].
+    """Cell c adds up cell_slots[cell_starts[c]:cell_starts[c + 1]], which are slots times `layers`.
 
     Factor f has the slots slot_starts[f]:slot_starts[f + 1], and the templates
     templates[template_starts[f]:template_starts[f + 1]]. Each of their features has a weight for each of
@@ -92,7 +92,7 @@ def cell_scores(layout: Layout, slots: Slots, words: int, layer: int) -> Scores:
         for cell in range(cells):
             total = base[is_last, cell]
             for link in range(np.uint64(cell_starts[cell]), np.uint64(cell_starts[cell + 1])):
-                total += slots[np.uint64(first + cell_slots[link] * layers)]
+                total += slots[np.uint64(first + cell_slots[link])]
             scores[word, cell] = total
     return scores.reshape((words, labels, labels, labels))
 
@@ -106,45 +106,47 @@ def add_slot_gradients(layout: Layout, cell_gradients: Scores, layer: int, slots
         for cell in range(flat.shape[1]):
             if abs(flat[word, cell]) > _NEGLIGIBLE_GRADIENT:
                 for link in range(cell_starts[cell], cell_starts[cell + 1]):
-                    slots[(word * slot_starts[-1] + cell_slots[link]) * layers + layer] += flat[word, cell]
+                    slots[word * slot_starts[-1] * layers + cell_slots[link] + layer] += flat[word, cell]
 
 
 @kernel
 def best_scores(
-    structure: Structure, layout: Layout, slots: Slots, bias: Annotated[Floats, "x y label"]
+    structure: Structure, layout: Layout, slots: Slots, base: Annotated[Floats, "2 cells"]
 ) -> Annotated[Floats, "layers"]:
-    """The score of each layer's best labelling: `sentence.best_labelling`, for many layers at once."""
+    """The score of each layer's best labelling: `sentence.best_labelling`, for many layers at once.
+
+    `base` takes the place of the layout's, so that it may have a bias.
+    """
     is_tree, x_words, y_words, order = structure
-    layers, labels, slot_starts, _, _, cell_starts, cell_slots, base = layout
+    layers, labels, slot_starts, _, _, cell_starts, cell_slots, _ = layout
     words, width = len(order), lanes.WIDTH
+    # For each word `after`, and then `below`. The dummy root's come first.
+    row, below = (labels + 1) * labels * width, labels * labels * width
     result = np.empty(layers + width, np.float32)
     for layer in range(0, layers, width):
-        # Row 0 is the dummy root's.
-        below = np.zeros((words + 1) * labels * width, np.float32)
-        after = np.zeros(words * labels * labels * width, np.float32)
+        messages = np.zeros((words + 1) * row, np.float32)
         for visit in range(words - 1, -1, -1):
             w = order[visit]
             x_word, y_word, is_last = x_words[w], y_words[w], np.uint64(w == words - 1)
-            first = w * slot_starts[-1] * layers + layer
+            first, own = w * slot_starts[-1] * layers + layer, (w + 1) * row
             for x in range(labels if x_word >= 0 else 1):
                 for y in range(labels if y_word >= 0 else 1):
-                    rest, handed_on = lanes.filled(-np.inf), x if is_tree else y
+                    cell = np.uint64((x * labels + y) * labels)
+                    rest, link = lanes.filled(-np.inf), np.uint64(cell_starts[cell])
+                    after = own + (x if is_tree else y) * labels * width
                     for l in range(labels):
-                        cell = np.uint64((x * labels + y) * labels + l)
-                        if base[is_last, cell] == -np.inf:
-                            continue
                         score = lanes.add(
-                            lanes.load(below, ((w + 1) * labels + l) * width),
-                            lanes.load(after, ((w * labels + handed_on) * labels + l) * width),
+                            lanes.load(messages, own + below + l * width),
+                            lanes.load(messages, after + l * width),
                         )
-                        score = lanes.add(score, lanes.filled(base[is_last, cell] + bias[x, y, l]))
-                        link, stop = np.uint64(cell_starts[cell]), np.uint64(cell_starts[cell + np.uint64(1)])
-                        for k in range(link, stop):
-                            score = lanes.add(score, lanes.load(slots, first + cell_slots[k] * layers))
+                        score, cell = lanes.add(score, lanes.filled(base[is_last, cell])), cell + np.uint64(1)
+                        stop = np.uint64(cell_starts[cell])
+                        while link < stop:
+                            score = lanes.add(score, lanes.load(slots, first + cell_slots[link]))
+                            link += np.uint64(1)
                         rest = lanes.maximum(score, rest)
-                    if y_word >= 0:
-                        lanes.store(after, ((y_word * labels + x) * labels + y) * width, rest)
-                    else:
-                        lanes.store(below, ((x_word + 1) * labels + x) * width, rest)
-        lanes.store(result, layer, lanes.load(below, 0))
+                    to_sibling, to_parent = (x * labels + y) * width, below + x * width
+                    place = (y_word + 1) * row + to_sibling if y_word >= 0 else (x_word + 1) * row + to_parent
+                    lanes.store(messages, place, rest)
+        lanes.store(result, layer, lanes.load(messages, below))
     return result[:layers]

@@ -25,12 +25,14 @@ def find_groups(
     layout: Layout,
     weights: Weights,
     biases: Annotated[Floats, "biases x y label"],
+    biased_base: Annotated[Floats, "2 cells"],
     least: float,
 ) -> tuple[Ints, Ints, Ints, Floats, Annotated[Floats, "words"]]:
     """The MWEs of the best labelling under each of some falling biases, but for those under `least`.
 
     Each of their words gets a number for its MWE, its own place, its layer, and the MWE's probability with
     no bias. Last comes each word's marginal, summed over the layers that mark some word of its sentence.
+    `biased_base` is the layout's with the first bias.
     """
     is_tree, starts, parents, features = sentences
     room, count, first_name = len(biases) * layout.layers * starts[-1], 0, 0
@@ -46,7 +48,7 @@ def find_groups(
         start, stop = starts[index], starts[index + 1]
         structure = sentence.structure_of(is_tree, parents[start:stop])
         slots = slot_scores(layout, weights, features[start:stop])
-        gains = best_scores(structure, layout, slots, biases[0])
+        gains = best_scores(structure, layout, slots, biased_base)
         for layer in range(layout.layers):
             # To mark no word scores 0. Most layers end here.
             if gains[layer] <= 0:

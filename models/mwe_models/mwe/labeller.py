@@ -112,7 +112,12 @@ class Labeller:
     def groups(self, observed: Observed, least: float, biases: Sequence[Bias] = _BIASES) -> Groups:
         """The MWEs of the best labelling under each bias, if they have a probability of at least `least`."""
         names, words, layers, probabilities, members = find_groups(
-            observed.sentences, self.space.layout, self.weights, self.space.cells_of(biases), least
+            observed.sentences,
+            self.space.layout,
+            self.weights,
+            self.space.cells_of(biases),
+            self.space.base_with(biases[0]),
+            least,
         )
         order = names.argsort(kind="stable")
         starts = starts_of_runs(names[order])

@@ -177,9 +177,12 @@ class FeatureSpace:
             offsets_of(list(map(self.factors.count, factors))),
             np.argsort(self.factors, kind="stable"),
             offsets_of([len(links) for links in cell_slots]),
-            np.array([slot for links in cell_slots for slot in links]),
+            np.array([slot * layers for links in cell_slots for slot in links]),
             np.stack([base, np.where([l == GAP for _, _, l in cells], -np.inf, base)]),
         )
+
+    def base_with(self, bias: Bias) -> Floats:
+        return (self.layout.base + self.cells_of([bias]).ravel()).astype(np.float32)
 
     def cells_of(self, biases: Sequence[Bias]) -> Annotated[Floats, "biases x y label"]:
         """What each adds to each cell."""

@@ -5,7 +5,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from mwe_models.vocabulary import fold
 _PIECE = re.compile(r"(?:\w*+\W){1,8}\w*+|\w+")
 _WORD_OR_MARK = re.compile(r"\w+|\W")
 _LONGEST_PIECE = 64
+# About 70 MB. Morfeusz is half the time that text takes, and short words come again.
+_RUNS_REMEMBERED, _LONGEST_REMEMBERED = 50_000, 11
 # An address or a hyphenated word, and a time or a date.
 _MAYBE_WHOLE = re.compile(r"(?:https?://|www\.)[\w./?=&%#~+-]*[\w/]|\w[\w.+-]*@\w+(?:[.-]\w+)+|\w+(?:-\w+)+")
 _MAYBE_APART = re.compile(r"[0-3]?[0-9]\.[0-5][0-9](?:\.[0-9]{2,4})?")
@@ -69,9 +71,13 @@ class Analyser:
         self._tagset, self._supplement, self._genders = tagset, supplement, morfeusz2.GENDERS
         self._details: dict[tuple[int, int, int], list[tuple[str, str, str]]] = {}
         self._expand = cache(self._expand_tag)
+        self._remembered = lru_cache(_RUNS_REMEMBERED)(self._analyse)
 
     def analyse(self, run: str) -> Graph:
-        """Its edges are in order, and its paths cover the run."""
+        """Its edges are in order, and its paths cover the run. It may be shared, so do not change it."""
+        return self._remembered(run) if len(run) <= _LONGEST_REMEMBERED else self._analyse(run)
+
+    def _analyse(self, run: str) -> Graph:
         if not _INVISIBLE.search(run) and unicodedata.is_normalized("NFC", run):
             return self._analyse_clean(run)
         clean, places = _cleaned(run)

@@ -42,4 +42,4 @@ def rewrite_table(table: Table, words: SplitText) -> bytes:
         if guessed or GUESSED in misc[row]:
             items = [item for item in misc[row].split("|") if item not in (*NO_VALUE, GUESSED)]
             misc[row] = "|".join([GUESSED] * guessed + items) or "_"
-    return without_unannotated(replace_rows(table, [column.tolist() for column in columns]))
+    return without_unannotated(replace_rows(table, [column.tolist() for column in columns]), table)
