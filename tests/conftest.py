@@ -12,6 +12,8 @@ from support import ROOT, running_server, toy_corpus
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Test files run side by side, so torch's own threads would only get in each other's way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 for variable in ("MWE_SERVER", "MWE_MODELS", "MWE_TOKEN"):
     os.environ.pop(variable, None)
 

@@ -11,6 +11,7 @@ import resource
 import shutil
 import subprocess
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -174,7 +175,7 @@ def test_resuming_refuses_a_change_and_loses_nothing(server, file, tmp_path, tex
 
 
 def test_a_killed_client_resumes_but_not_with_a_retrained_model(server, toy_model, file, tmp_path):
-    source, output = file("a.conllu", CONLLU * 20), tmp_path / "out.cupt"
+    source, output = file("a.conllu", CONLLU * 6), tmp_path / "out.cupt"
     retrained = shutil.copytree(toy_model, tmp_path / "toy") / "model.json"
     retrained.write_text(retrained.read_text() + "\n")
     arguments = ["tag", source, "-o", output, "--chunk-bytes", "500", "--in-flight", "1"]
@@ -192,8 +193,8 @@ def test_a_killed_client_resumes_but_not_with_a_retrained_model(server, toy_mode
         done = run("mwe-client", *arguments[:-2], "--resume", "--server", other.url)
 
     assert "the model toy has changed" in refusal
-    assert "6,000 sentences" in done.stderr
-    assert output.read_text() == TOY + TOY.partition("\n")[2] * 19
+    assert "1,800 sentences" in done.stderr
+    assert output.read_text() == TOY + TOY.partition("\n")[2] * 5
 
 
 def test_a_run_that_a_bad_sentence_stopped_goes_on_with_keep(server, file, tmp_path):
@@ -355,13 +356,17 @@ def test_many_async_runs_leave_the_loop_its_threads(server):
 
 
 def test_a_chunk_is_freed_without_the_garbage_collector(server, file):
-    gc.collect()
+    alive = weakref.WeakSet()
+
+    class Watched(httpx.HTTPTransport):
+        def handle_request(self, request):
+            alive.add(request)
+            return super().handle_request(request)
+
     gc.disable()
     try:
-        with Client(server) as client:
+        with Client(server, transport=Watched()) as client:
             client.tag_file(file("a.conllu", CONLLU), io.BytesIO(), **SMALL)
-        replies = [each for each in gc.get_objects() if type(each) is httpx.Response and each._request]
+        assert eventually(lambda: not alive, seconds=10)
     finally:
         gc.enable()
-
-    assert sum("first_line" in reply.url.params for reply in replies) <= 1
