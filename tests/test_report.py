@@ -120,3 +120,13 @@ def test_a_folder_stands_for_its_tagged_files(mwe_models, file, tmp_path):
         file(name, toy_corpus(20))
 
     assert "Words: 200." in mwe_models("report", tmp_path / "tagged").stdout
+
+
+def test_bad_sentences_may_be_left_out_and_a_file_counts_once(mwe_models, file, tmp_path):
+    path, output = file("tagged/a.cupt", toy_corpus(20) + "1 bad\t_\n\n"), file("out.txt", "")
+    output.chmod(0o600)
+    done = mwe_models("report", path.parent, path, "--skip-bad", "-o", output)
+
+    assert "bad sentences left out: 1. The first is at line 122: found 2" in done.stderr
+    assert "Words: 100." in output.read_text()
+    assert output.stat().st_mode & 0o777 == 0o600

@@ -3,7 +3,6 @@
 import os
 from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from mwe_client._errors import RETRIES
@@ -33,18 +32,28 @@ def parse_arguments(arguments: list[str]) -> Namespace:
             _add_files(parser, name)
             _add_long_runs(parser)
         _add_server(parser)
-    if arguments and arguments[0] in _COMMANDS and "--" not in arguments:
-        # Files may come after options too.
-        return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:])
-    return top.parse_args(arguments or ["--help"])
+    if not arguments:
+        top.exit(2, top.format_help())
+    if arguments[0] not in _COMMANDS:
+        return top.parse_args(arguments)
+    # Files may come between options. In that mode argparse loses `--`, after which all are files.
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    files = [f"./{name}" if name.startswith("-") and name != "-" else name for name in arguments[split + 1 :]]
+    return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:split] + files)
 
 
 def _add_files(parser: ArgumentParser, command: str) -> None:
     add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE", help="A file or a folder; - is standard input.")
+    add("files", nargs="+", type=_name, metavar="FILE", help="A file or a folder; - is standard input.")
     usual = "pl-morph" if command == "segment" else "the one that fits the text"
     add("-m", "--model", help=f"A model's name, or its folder. Default: {usual}.")
-    add("-o", "--output", default="-", help="A file; for several inputs, a folder. Default: standard output.")
+    add(
+        "-o",
+        "--output",
+        type=_name,
+        default="-",
+        help="A file; for several inputs, a folder. Default: standard output.",
+    )
     if command != "marginals":
         add("--format", dest="to_format", choices=OUTPUT_FORMATS, help="The output's. Default: by -o.")
     add("--from", dest="from_format", choices=INPUT_FORMATS, help="The input's format. Default: by its name.")
@@ -75,7 +84,7 @@ def _add_long_runs(parser: ArgumentParser) -> None:
         "--chunk-bytes",
         type=_within(int, 1),
         metavar="N",
-        help="About how much one request carries. Default: 2 MB; of raw text, 0.5 MB.",
+        help="About how much one request carries. Default: 2 MiB; of raw text, 512 KiB.",
     )
 
 
@@ -93,6 +102,13 @@ def _add_server(parser: ArgumentParser) -> None:
     )
     add("--models", metavar="FOLDER", help="A folder of models, for the private server.")
     add("--device", choices=["auto", "cpu", "cuda"], help="Where the private server runs a neural model.")
+
+
+def _name(text: str) -> str:
+    """An unset variable of the shell must not stand for the working folder."""
+    if not text:
+        raise ArgumentTypeError("the name is empty")
+    return text
 
 
 def _within(kind: type[int | float], least: float, most: float = float("inf")) -> Callable[[str], float]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from xopen import xopen
 
-from mwe_client._errors import InputError
+from mwe_client._errors import InputError, UsageError
 from mwe_client._files import STANDARD_STREAM
 
 # Each is some tens of thousands of words. Raw text has no columns.
@@ -198,7 +198,7 @@ def _decoded(path: Path, encoding: str, size: int) -> Iterator[bytes]:
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
-        raise InputError(f"there is no text encoding {encoding!r}") from None
+        raise UsageError(f"there is no text encoding {encoding!r}") from None
     decoder, is_utf8 = codecs.getincrementaldecoder(encoding)(), codecs.lookup(encoding).name == "utf-8"
     for block in _blocks(path, size):
         state = decoder.getstate()

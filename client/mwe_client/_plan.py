@@ -132,6 +132,8 @@ class FileRun:
             outputs = [output / f"{stem}.{ending}" for (_, stem), ending in zip(found, endings, strict=True)]
         elif isinstance(output, Path) and self.verb != "marginals":
             to_format = to_format or _files.named_format(output)
+        elif isinstance(output, Path) and _files.named_format(output) not in (None, "jsonl"):
+            raise UsageError("marginals are JSON lines; name a .jsonl file", file=str(output))
 
         query = {name: self.options.get(name) for name in _SENT_AS_THEY_ARE} | {"to": to_format}
         transfers = [

@@ -62,7 +62,7 @@ def _status_of(error: BaseException) -> int | str | None:
     return 2 if isinstance(error, UsageError) else 1
 
 
-def _run(client: "mwe_client.Client", command: str, files: list[Path], output: str, **options: Any) -> None:
+def _run(client: "mwe_client.Client", command: str, files: list[str], output: str, **options: Any) -> None:
     def report(name: str, summary: Summary) -> None:
         sys.stdout.flush()
         _terminal.print_summary(name, summary, "candidate" if command == "marginals" else "MWE")

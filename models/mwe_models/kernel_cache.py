@@ -7,6 +7,7 @@ And processes that compile one function for different types at once can overwrit
 
 import hashlib
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,16 @@ def _digest(data: bytes) -> str:
 
 
 def _folder() -> Path:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    kernels = b"".join(source for source in sources if b"\n@kernel" in source or b"\nfrom numba" in source)
+    """Kernels are compiled with the constants that they import, so those modules count too."""
+    package = Path(__file__).parent
+    sources = {path: path.read_text(encoding="utf-8") for path in sorted(package.rglob("*.py"))}
+    compiled = {path for path, source in sources.items() if "\n@kernel" in source or "\n@intrinsic" in source}
+    compiled |= {
+        package.joinpath(*module.split(".")).with_suffix(".py")
+        for path in compiled
+        for module in re.findall(r"\nfrom mwe_models\.(\S+) import", sources[path])
+    }
+    kernels = "".join(source for path, source in sources.items() if path in compiled).encode()
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mwe-tagger")
     return Path(root, _digest(numba.__version__.encode() + kernels))
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import socket
 import subprocess
 import time
@@ -193,3 +194,11 @@ def test_counts_and_scores_equal_concrafts(concraft, example):
     assert evaluate("test.numeric.dag") == (expected / "eval.stdout.txt").read_text()
     _, *runs = csv.reader((expected / "eval.tsv").read_text().splitlines(), delimiter="\t")
     assert [[*run[:2], *evaluate(*run[:2]).split()[-5::2]] for run in runs] == runs
+
+
+def test_training_does_not_replace_a_model_of_another_kind(concraft, file, toy_model, tmp_path):
+    manifest = shutil.copytree(toy_model, tmp_path / "mine") / "model.json"
+
+    with pytest.raises(SystemExit, match="has the kind 'tree-crf'"):
+        concraft("train", file("in.dag", GRAPH), "-o", manifest.parent)
+    assert manifest.read_bytes() == (toy_model / "model.json").read_bytes()

@@ -9,7 +9,7 @@ from mwe_models import kinds
 from mwe_models.corpus.batch import Column
 from mwe_models.corpus.dag_format import read_dag
 from mwe_models.crf import graphs
-from mwe_models.crf.hashed import AdaGrad, Table
+from mwe_models.crf.hashed import AdaGrad, HashedWeights
 from mwe_models.errors import UnavailableError
 from mwe_models.polish.analysis import analyse_text
 from mwe_models.polish.lemmas import guess_lemmas, learn_rules
@@ -138,7 +138,7 @@ def test_the_gradient_of_the_crf_matches_finite_differences():
         np.random.default_rng(0).normal(scale=0.02, size=len(tagger.weights[CRF].steps)).astype(np.float32)
     )
     weights[0] = 0
-    allowed = graphs.decode(structure, Table(-weights), graphs.NO_PROBABILITIES)[0]
+    allowed = graphs.decode(structure, HashedWeights(-weights), graphs.NO_PROBABILITIES)[0]
 
     def step(start):
         # So large a sum of squares makes AdaGrad plain SGD, with a rate of 1.

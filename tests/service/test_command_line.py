@@ -197,8 +197,10 @@ def test_a_full_disk_behind_unbuffered_standard_output_is_an_error(server, tmp_p
     assert (done.returncode, done.stderr) == (1, b"<stdout>: cannot write: File too large\n")
 
 
-def test_files_may_come_between_options(client):
-    assert client("tag", EXAMPLE, "-m", "en", EXAMPLE).stderr.count("4 MWEs") == 2
+def test_files_may_come_between_options(client, file):
+    file("-a.conllu", EXAMPLE.read_text())
+
+    assert client("tag", EXAMPLE, "-m", "en", "--", "-a.conllu").stderr.count("4 MWEs") == 2
     assert "0 to 1" in client("tag", EXAMPLE, "--min-confidence", "nan", status=2).stderr
 
 
@@ -208,3 +210,18 @@ def test_help_imports_nothing_heavy(command):
 
     assert not re.search(r"\| +(numpy|httpx|fastapi)$", done.stderr, re.MULTILINE)
     assert run(command, "--version").stdout == f"{version('mwe-tagger')}\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["tag", ""],
+        ["tag", EXAMPLE, "-o", ""],
+        ["tag", EXAMPLE, "--encoding", "none"],
+        ["marginals", EXAMPLE, "-o", "a.cupt"],
+    ],
+)
+def test_wrong_usage_exits_with_2_and_writes_nothing(client, tmp_path, arguments):
+    assert client(*arguments, status=2).stderr
+    assert not list(tmp_path.iterdir())

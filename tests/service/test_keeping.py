@@ -41,6 +41,7 @@ def test_old_codes_of_a_bad_sentence_go_unless_they_are_to_be_kept(keep):
     bad = row(1, "a", 0, "1:VID") + "2\tb\t1\n\n"
 
     assert keep("a.cupt", TOY + bad)[0] == TOY + row(1, "a", 0, "_") + "2\tb\t_\n\n"
+    assert keep("a.cupt", TOY + "2 b\t_\n\n")[0] == TOY + "2 b\t_\n\n"
     assert keep("a.cupt", TOY + bad, keep_mwes=True)[0] == TOY + bad
 
 

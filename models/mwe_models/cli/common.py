@@ -19,6 +19,7 @@ From = Annotated[
     Format | None, typer.Option("--from", help="The files' format.", show_default="by extension")
 ]
 Encoding = Annotated[str, typer.Option(help="The files' encoding.")]
+SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out sentences that cannot be read.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 

@@ -26,7 +26,6 @@ Dev = Annotated[
 LearnFromDev = Annotated[
     bool, typer.Option("--learn-from-dev", help="Tune on folds of dev, then train on it too.")
 ]
-SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out sentences that cannot be read.")]
 
 
 class TrainingData(NamedTuple):

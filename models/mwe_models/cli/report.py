@@ -1,5 +1,6 @@
 """`mwe-models report`."""
 
+import shutil
 import sys
 import uuid
 from enum import StrEnum
@@ -8,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from mwe_models.cli.common import Encoding, From, errors_as_exit_status
+from mwe_models.cli.common import Encoding, From, SkipBad, errors_as_exit_status
 from mwe_models.corpus.formats import Format
 from mwe_models.errors import InputError
 
@@ -40,6 +41,7 @@ def report(
     language: Annotated[
         str | None, typer.Option(help="Such as `bg`: lemmatise the words that have no lemma.")
     ] = None,
+    skip_bad: SkipBad = False,
     file_format: From = None,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -50,6 +52,7 @@ def report(
     from mwe_models.text.dictionary import dictionary_for
 
     files = [file for path in files for file in (_tables_in(path) if path.is_dir() else [path])]
+    files = list({file.resolve(): file for file in files}.values())
     output = None if output == Path("-") else output
     layout = layout or (_BY_EXTENSION.get(output.suffix.lower()[1:]) if output else Layout.TABLE)
     if layout is None or (output and extension(output) in list(Format)):
@@ -63,11 +66,15 @@ def report(
     with errors_as_exit_status():
         for file in files:
             words, tally.annotated = tally.words, False
+            skipped: list[InputError] = []
             with errors_in(file):
                 if extension(file) == "txt" and not file_format:
                     raise InputError("tag raw text first: mwe-client tag FILE | mwe-models report -")
-                for table in stream_tables(file, file_format, encoding):
+                for table in stream_tables(file, file_format, encoding, skipped if skip_bad else None):
                     tally.add(table, "<stdin>" if file == Path("-") else str(file))
+                for first in skipped[:1]:
+                    left_out = f"bad sentences left out: {len(skipped):,}"
+                    print(f"{file}: {left_out}. The first is at line {first}", file=sys.stderr)
                 # In CoNLL-U, a file in which nothing was found looks the same as one that was never tagged.
                 if tally.words > words and not tally.annotated:
                     print(f"{file}: no word has an MWE code; has the file been tagged?", file=sys.stderr)
@@ -105,6 +112,8 @@ def _write_whole(path: Path, data: bytes) -> None:
             path.write_bytes(data)
         else:
             draft.write_bytes(data)
+            if path.exists():
+                shutil.copymode(path, draft)
             draft.replace(path.resolve())
     except OSError as error:
         raise InputError(f"cannot write: {error.strerror}", file=str(path)) from None

@@ -5,8 +5,8 @@ from dataclasses import replace
 import typer
 
 from mwe_models.cli import training_options as option
-from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
-from mwe_models.cli.mwe_training import Dev, Files, LearnFromDev, SkipBad, print_result, read_training_data
+from mwe_models.cli.common import Encoding, From, SkipBad, errors_as_exit_status, plain_console
+from mwe_models.cli.mwe_training import Dev, Files, LearnFromDev, print_result, read_training_data
 from mwe_models.cli.training_options import progress_bar
 
 

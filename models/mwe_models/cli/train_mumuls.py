@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from mwe_models.cli import training_options as option
-from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
-from mwe_models.cli.mwe_training import Files, SkipBad, percentages, print_result, read_training_data
+from mwe_models.cli.common import Encoding, From, SkipBad, errors_as_exit_status, plain_console
+from mwe_models.cli.mwe_training import Files, percentages, print_result, read_training_data
 from mwe_models.cli.training_options import progress_bar
 from mwe_models.neural.settings import (
     PRETRAINED,

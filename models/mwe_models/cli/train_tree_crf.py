@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 from mwe_models.cli import training_options as option
-from mwe_models.cli.common import Encoding, From, errors_as_exit_status, plain_console
+from mwe_models.cli.common import Encoding, From, SkipBad, errors_as_exit_status, plain_console
 from mwe_models.cli.mwe_training import (
     Dev,
     Files,
     LearnFromDev,
-    SkipBad,
     percentages,
     print_result,
     read_training_data,

@@ -104,11 +104,13 @@ def read_corpus(
     )
 
 
-def stream_tables(path: Path, file_format: Format | None, encoding: str) -> Iterator[Table]:
-    """A file of any size, some sentences at a time."""
+def stream_tables(
+    path: Path, file_format: Format | None, encoding: str, skipped: list[InputError] | None = None
+) -> Iterator[Table]:
+    """A file of any size, some sentences at a time. `skipped` is as for `read_tables`."""
     file_format = file_format or (Format.CONLLU if path == Path("-") else _format_of(path))
     if file_format == Format.PARSEMETSV:  # whole, to be in step with its companion
-        yield from _read_file(path, file_format, Texts(encoding), None)
+        yield from _read_file(path, file_format, Texts(encoding), skipped)
         return
     header, first_line = b"", 1
     for text in _blocks_of_sentences(path, encoding):
@@ -116,7 +118,7 @@ def stream_tables(path: Path, file_format: Format | None, encoding: str) -> Iter
             data = header + text.encode()
         except UnicodeEncodeError as error:
             raise undecodable(encoding, first_line + text.count("\n", 0, error.start)) from None
-        yield from read_tables(data, file_format, first_line=first_line - bool(header))
+        yield from read_tables(data, file_format, first_line=first_line - bool(header), skipped=skipped)
         header, first_line = last_header(data), first_line + text.count("\n")
 
 

@@ -61,6 +61,7 @@ def split_fields(data: Bytes, starts: Ints, ends: Ints, width: int) -> Ints:
 
 
 def intern(data: bytes, starts: Ints, ends: Ints) -> Column:
+    """No span may end before it starts."""
     # Python's random seed for hashes, so that no input can be made to collide.
     ids, distinct = _intern(as_array(data), starts, ends, hash(b"intern") | 1)
     return Column(ids, str(distinct.data, "utf-8").split("\n")[:-1])

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from mwe_models.crf import dag, hashed
-from mwe_models.crf.hashed import AdaGrad, Choices, Slots, Table, slot_of
+from mwe_models.crf.hashed import AdaGrad, Choices, HashedWeights, Slots, slot_of
 from mwe_models.crf.hashing import GOLDEN
 from mwe_models.jit import Bools, Floats, Ints, Keys, kernel
 
@@ -52,14 +52,14 @@ class _Scored(NamedTuple):
 
 @kernel
 def decode(
-    graphs: Graphs, table: Table, wanted: int
+    graphs: Graphs, weights: HashedWeights, wanted: int
 ) -> tuple[Annotated[Bools, "readings"], Annotated[Floats, "readings"]]:
     """Which readings are on the best path, and the `wanted` kind of probability for each."""
     starts = graphs.choices.starts
     chosen = np.zeros(starts[-1], np.bool_)
     probabilities = np.zeros(starts[-1])
     for window in range(len(graphs.windows) - 1):
-        scored, first = _score(graphs, window, table), starts[graphs.windows[window]]
+        scored, first = _score(graphs, window, weights), starts[graphs.windows[window]]
         structure = scored.structure
         for reading in dag.best_labelling(structure, scored.scores):
             chosen[first + reading] = True
@@ -84,7 +84,7 @@ def learn(graphs: Graphs, allowed: Annotated[Bools, "readings"], order: Ints, op
     loss = 0.0
     for window in order:
         scored, first = (
-            _score(graphs, window, Table(optimiser.weights, 1.0)),
+            _score(graphs, window, HashedWeights(optimiser.weights, 1.0)),
             graphs.choices.starts[graphs.windows[window]],
         )
         structure, scores = scored.structure, scored.scores
@@ -110,7 +110,7 @@ def learn(graphs: Graphs, allowed: Annotated[Bools, "readings"], order: Ints, op
 
 
 @kernel
-def _score(graphs: Graphs, window: int, table: Table) -> _Scored:
+def _score(graphs: Graphs, window: int, weights: HashedWeights) -> _Scored:
     first, stop, choices = graphs.windows[window], graphs.windows[window + 1], graphs.choices
     structure = dag.from_edges(
         _from_zero(graphs.tails[first:stop], graphs.tails[first]),
@@ -121,10 +121,10 @@ def _score(graphs: Graphs, window: int, table: Table) -> _Scored:
     rows = np.full(choices.starts[stop] - choices.starts[first] + 1, 0)
     for reading in range(len(rows) - 1):
         rows[reading] = choices.rows[choices.starts[first] + reading]
-    reading_slots = hashed.candidate_slots(choices, first, stop, len(table.steps))
-    pair_slots, triple_slots = _transition_slots(graphs, structure, rows, len(table.steps))
-    by_reading, by_pair = hashed.total(table, reading_slots), hashed.total(table, pair_slots)
-    scores = hashed.total(table, triple_slots)
+    reading_slots = hashed.candidate_slots(choices, first, stop, len(weights.steps))
+    pair_slots, triple_slots = _transition_slots(graphs, structure, rows, len(weights.steps))
+    by_reading, by_pair = hashed.total(weights, reading_slots), hashed.total(weights, pair_slots)
+    scores = hashed.total(weights, triple_slots)
     for reading, prior in enumerate(graphs.priors[choices.starts[first] : choices.starts[stop]]):
         by_reading[reading] += prior
     for pair in range(1, len(by_pair)):

@@ -29,7 +29,7 @@ class Choices(NamedTuple):
     parts: Annotated[Keys, "rows parts"]
 
 
-class Table(NamedTuple):
+class HashedWeights(NamedTuple):
     """Slot s has the weight steps[s] * step. A stored model's steps are bytes, which miss the cache less."""
 
     steps: NDArray[Any]
@@ -73,8 +73,8 @@ def candidate_slots(choices: Choices, first: int, stop: int, size: int) -> Slots
 
 
 @kernel
-def total(table: Table, slots: Slots) -> Annotated[Floats, "rows"]:
-    steps, step = table.steps, np.float32(table.step)
+def total(weights: HashedWeights, slots: Slots) -> Annotated[Floats, "rows"]:
+    steps, step = weights.steps, np.float32(weights.step)
     scores = np.empty(len(slots))
     for row in range(len(slots)):
         score = np.float32(0)
@@ -97,10 +97,10 @@ def descend(optimiser: AdaGrad, slots: Slots, gradients: Annotated[Floats, "rows
 
 
 @kernel
-def probabilities(choices: Choices, table: Table) -> Annotated[Floats, "candidates"]:
+def probabilities(choices: Choices, weights: HashedWeights) -> Annotated[Floats, "candidates"]:
     """A softmax over each item's candidates."""
     observations, template_parts, starts, rows, parts = choices
-    steps, step = table.steps, np.float32(table.step)
+    steps, step = weights.steps, np.float32(weights.step)
     result = np.ones(starts[-1])
     for item in range(len(starts) - 1):
         if starts[item + 1] - starts[item] > 1:
@@ -147,7 +147,7 @@ def learn_choices(
                 right = candidate - starts[item]
         if right >= 0 and starts[item + 1] - starts[item] > 1:
             slots = candidate_slots(choices, item, item + 1, len(optimiser.weights))
-            gradients = total(Table(optimiser.weights, 1.0), slots)
+            gradients = total(HashedWeights(optimiser.weights, 1.0), slots)
             normalise(gradients, 0, len(gradients))
             gradients[right] -= 1
             descend(optimiser, slots, gradients)

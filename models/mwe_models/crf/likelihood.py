@@ -8,7 +8,7 @@ from mwe_models.crf import sentence, sgd
 from mwe_models.crf.linear import (
     Features,
     Layout,
-    Slots,
+    SlotScores,
     Weights,
     add_slot_gradients,
     cell_scores,
@@ -30,7 +30,7 @@ class Examples(NamedTuple):
 @kernel
 def loss_and_gradient(
     examples: Examples, index: int, layout: Layout, weights: Weights
-) -> tuple[float, Slots]:
+) -> tuple[float, SlotScores]:
     """One sentence's negative log-likelihood, and its gradient: the marginals less the gold cells."""
     start, stop = examples.starts[index], examples.starts[index + 1]
     structure = sentence.structure_of(examples.is_tree, examples.parents[start:stop])

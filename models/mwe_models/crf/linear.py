@@ -16,7 +16,7 @@ from mwe_models.jit import Floats, Ints, kernel
 
 Features = Annotated[Ints, "words templates"]
 # Slot s of layer k at word w is at (w * slots + s) * layers + k.
-Slots = Annotated[Floats, "words*slots*layers"]
+SlotScores = Annotated[Floats, "words*slots*layers"]
 
 # Most cells soon have next to no probability. Passing over them is far quicker, and changes next to nothing.
 _NEGLIGIBLE_GRADIENT = 1e-6
@@ -55,7 +55,7 @@ class Weights(NamedTuple):
 
 
 @kernel
-def slot_scores(layout: Layout, weights: Weights, features: Features) -> Slots:
+def slot_scores(layout: Layout, weights: Weights, features: Features) -> SlotScores:
     layers, _, slot_starts, template_starts, templates = layout[:5]
     starts, values = weights
     size = slot_starts[-1] * layers
@@ -83,7 +83,7 @@ def slot_scores(layout: Layout, weights: Weights, features: Features) -> Slots:
 
 
 @kernel
-def cell_scores(layout: Layout, slots: Slots, words: int, layer: int) -> Scores:
+def cell_scores(layout: Layout, slots: SlotScores, words: int, layer: int) -> Scores:
     layers, labels, slot_starts, _, _, cell_starts, cell_slots, base = layout
     cells = labels * labels * labels
     scores = np.empty((words, cells))
@@ -98,7 +98,7 @@ def cell_scores(layout: Layout, slots: Slots, words: int, layer: int) -> Scores:
 
 
 @kernel
-def add_slot_gradients(layout: Layout, cell_gradients: Scores, layer: int, slots: Slots) -> None:
+def add_slot_gradients(layout: Layout, cell_gradients: Scores, layer: int, slots: SlotScores) -> None:
     """The transpose of `cell_scores`."""
     layers, labels, slot_starts, _, _, cell_starts, cell_slots, _ = layout
     flat = cell_gradients.reshape((-1, labels * labels * labels))
@@ -111,7 +111,7 @@ def add_slot_gradients(layout: Layout, cell_gradients: Scores, layer: int, slots
 
 @kernel
 def best_scores(
-    structure: Structure, layout: Layout, slots: Slots, base: Annotated[Floats, "2 cells"]
+    structure: Structure, layout: Layout, slots: SlotScores, base: Annotated[Floats, "2 cells"]
 ) -> Annotated[Floats, "layers"]:
     """The score of each layer's best labelling: `sentence.best_labelling`, for many layers at once.
 

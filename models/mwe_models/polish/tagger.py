@@ -18,7 +18,7 @@ from mwe_models.corpus.batch import Column, offsets_of
 from mwe_models.corpus.lattice import Lattice, Tagging, firsts_of_runs, owners_of, starts_of_runs
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.crf import graphs, hashed
-from mwe_models.crf.hashed import Choices, Table
+from mwe_models.crf.hashed import Choices, HashedWeights
 from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Floats, Ints, Keys
 from mwe_models.polish import baselines, templates
@@ -84,7 +84,7 @@ class Prepared(NamedTuple):
 class DagCrfTagger:
     KIND: ClassVar = "dag-crf"
 
-    def __init__(self, design: Design, lexicon: Lexicon, weights: dict[str, Table]) -> None:
+    def __init__(self, design: Design, lexicon: Lexicon, weights: dict[str, HashedWeights]) -> None:
         self.design, self.lexicon, self.weights = design, lexicon, weights
         self.tagset = design.tagset
         self._tag_parts = TagParts(design.tagset, design.tiers)
@@ -99,7 +99,7 @@ class DagCrfTagger:
         weights = {}
         for stage in STAGES:
             arrays = folder.read(stage)
-            weights[stage] = Table(arrays["steps"].ravel(), float(arrays["step"][0]))
+            weights[stage] = HashedWeights(arrays["steps"].ravel(), float(arrays["step"][0]))
             if len(weights[stage].steps).bit_count() != 1:
                 raise ValueError(f"{stage} has a wrong number of weights")
         lexicon = Lexicon.model_validate_json(folder.read(LEXICON)["json"].tobytes())

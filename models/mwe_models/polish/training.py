@@ -12,7 +12,7 @@ from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, owners_of
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.crf import graphs, hashed
-from mwe_models.crf.hashed import AdaGrad, Choices, Table
+from mwe_models.crf.hashed import AdaGrad, Choices, HashedWeights
 from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Ints
 from mwe_models.polish import templates
@@ -131,7 +131,7 @@ def train(
     )
     edges = sum(gold.lattice.edge_count for gold in golds)
     weights = {
-        stage: Table(np.zeros(min(2 ** (edges * slots + 4096).bit_length(), most), np.float32))
+        stage: HashedWeights(np.zeros(min(2 ** (edges * slots + 4096).bit_length(), most), np.float32))
         for stage, (slots, most, _, _) in _STAGES.items()
     }
     tagger = DagCrfTagger(design, lexicon, weights)
@@ -201,7 +201,7 @@ class _Trainer:
             self._report(CRF, number, loss / sum(gold.lattice.edge_count for gold, _ in self.blocks))
 
         paths = [
-            np.flatnonzero(graphs.decode(structure, Table(averaged), graphs.NO_PROBABILITIES)[0])
+            np.flatnonzero(graphs.decode(structure, HashedWeights(averaged), graphs.NO_PROBABILITIES)[0])
             for structure, _ in lessons
         ]
         del lessons

@@ -60,8 +60,10 @@ def train(arguments: Namespace) -> None:
             "from": MorphFormat.DAG,
         }
         options = [f"--{name}={value}" for name, value in given.items() if value is not None]
-        # Concraft replaces the model that it wrote before.
-        options += ["--force"] * (output / MANIFEST).exists()
+        # Concraft replaces the model that it wrote before. One of another kind is refused.
+        if (output / MANIFEST).exists():
+            kinds.kind_of(ModelFolder.open(output), finds_mwes=False)
+            options.append("--force")
         try:
             mwe_models(["train", "dag-crf", *options, "--", str(arguments.file)], prog_name="mwe-models")
         except SystemExit as ending:

@@ -22,7 +22,7 @@ from mwe_server.work.merging import Steps
 
 _MOST_KEPT = 10_000
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*\n)+")
-_LAST_CODE = re.compile(rf"\t(?:\*|[0-9]+(?::{CATEGORY.pattern})?(?:;\S+)?)$")
+_LAST_CODE = re.compile(rf"\t(?:[*_]|[0-9]+(?::{CATEGORY.pattern})?(?:;\S+)?)$")
 
 
 def keep_bad_sentences(
