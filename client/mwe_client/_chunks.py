@@ -13,8 +13,9 @@ from xopen import xopen
 from mwe_client._errors import InputError, UsageError
 from mwe_client._files import STANDARD_STREAM
 
-# Each is some tens of thousands of words. Raw text has no columns.
+# Each is some tens of thousands of words. Raw text has no columns, and a DAG has several rows for a word.
 CHUNK_BYTES, _TEXT_CHUNK_BYTES = 2**21, 2**19
+_CHUNK_BYTES_BY_FORMAT = {"txt": _TEXT_CHUNK_BYTES, "dag": 2**22}
 
 # Far more than any sentence; the bound keeps memory flat on a file that has no blank lines.
 _MAX_SENTENCE_BYTES = 2**24
@@ -55,7 +56,7 @@ def read_chunks(
     path: Path, file_format: str, companion: Path | None, encoding: str, size: int | None
 ) -> Iterator[Chunk]:
     """At least one chunk, even of an empty file."""
-    size = size or (_TEXT_CHUNK_BYTES if file_format == "txt" else CHUNK_BYTES)
+    size = size or _CHUNK_BYTES_BY_FORMAT.get(file_format, CHUNK_BYTES)
     if file_format == "txt":
         yield from map(Chunk, _with_offsets(_pieces(path, encoding, size, _CUTS_OF_TEXT)))
         return

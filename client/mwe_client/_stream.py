@@ -23,7 +23,7 @@ from mwe_client._results import ModelInfo, Progress, Summary
 Submit = Callable[[Call[Any]], Future[Any]]
 
 # So that no worker waits while its next chunk travels, even with a second replica.
-_CHUNKS_A_WORKER, _MOST_IN_FLIGHT = 2, 96
+_CHUNKS_A_WORKER, _MOST_IN_FLIGHT = 2, 64
 _ADVICE = "What was done is kept: run again with --resume to go on."
 _ADVICE_ON_BAD_INPUT = "What was done is kept: --resume --on-error keep goes on past a bad sentence."
 

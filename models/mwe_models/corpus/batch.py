@@ -48,9 +48,12 @@ class Column:
 
     def select(self, rows: Ints) -> Self:
         """With only the values that those rows have."""
-        ids = self.ids[rows]
-        used = np.bincount(ids, minlength=len(self.values)) > 0
-        return type(self)((np.cumsum(used) - 1)[ids], list(compress(self.values, used.tolist())))
+        ids = self.ids.take(rows)
+        used = np.zeros(len(self.values), np.bool_)
+        used[ids] = True
+        if used.all():
+            return type(self)(ids, self.values)
+        return type(self)((np.cumsum(used) - 1).take(ids), list(compress(self.values, used.tolist())))
 
     def equals(self, other: Self) -> Bools:
         ours, theirs = self.concatenate([self, other]).ids.reshape(2, -1)

@@ -4,13 +4,15 @@ The items of `hashed.Choices` are edges, and their candidates are readings. A *w
 that makes a graph of its own.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mwe_models.crf import dag, hashed
 from mwe_models.crf.hashed import AdaGrad, Choices, HashedWeights, Slots, slot_of
 from mwe_models.crf.hashing import GOLDEN
+from mwe_models.crf.lanes import prefetch
 from mwe_models.jit import Bools, Floats, Ints, Keys, kernel
 
 NO_PROBABILITIES, MARGINALS, BEST_PATH_RATIOS = range(3)
@@ -121,8 +123,8 @@ def _score(graphs: Graphs, window: int, weights: HashedWeights) -> _Scored:
     rows = np.full(choices.starts[stop] - choices.starts[first] + 1, 0)
     for reading in range(len(rows) - 1):
         rows[reading] = choices.rows[choices.starts[first] + reading]
-    reading_slots = hashed.candidate_slots(choices, first, stop, len(weights.steps))
-    pair_slots, triple_slots = _transition_slots(graphs, structure, rows, len(weights.steps))
+    reading_slots = hashed.candidate_slots(choices, first, stop, weights.steps)
+    pair_slots, triple_slots = _transition_slots(graphs, structure, rows, weights.steps)
     by_reading, by_pair = hashed.total(weights, reading_slots), hashed.total(weights, pair_slots)
     scores = hashed.total(weights, triple_slots)
     for reading, prior in enumerate(graphs.priors[choices.starts[first] : choices.starts[stop]]):
@@ -135,7 +137,9 @@ def _score(graphs: Graphs, window: int, weights: HashedWeights) -> _Scored:
 
 
 @kernel
-def _transition_slots(graphs: Graphs, structure: dag.Dag, rows: Ints, size: int) -> tuple[Slots, Slots]:
+def _transition_slots(
+    graphs: Graphs, structure: dag.Dag, rows: Ints, steps: NDArray[Any]
+) -> tuple[Slots, Slots]:
     parts, grammar = graphs.choices.parts, graphs.grammar
     pair_seeds, pair_parts, pair_agreement = graphs.pairs
     seeds, triple_parts, agreement = graphs.triples
@@ -148,7 +152,8 @@ def _transition_slots(graphs: Graphs, structure: dag.Dag, rows: Ints, size: int)
         agree = _agreement(grammar[b], grammar[c])
         for t in range(len(pair_seeds)):
             key = _mix(_mix(pair_seeds[t], parts[c, pair_parts[t, 1]]), parts[b, pair_parts[t, 0]])
-            pair_slots[pair, t] = slot_of(key + np.uint64(agree * pair_agreement[t]), size)
+            pair_slots[pair, t] = slot = slot_of(key + np.uint64(agree * pair_agreement[t]), len(steps))
+            prefetch(steps, slot)
         for t in range(len(seeds)):
             tails[t] = _mix(_mix(seeds[t], parts[c, triple_parts[t, 2]]), parts[b, triple_parts[t, 1]])
         for k in range(triple_starts[pair + 1] - triple_starts[pair]):
@@ -156,7 +161,8 @@ def _transition_slots(graphs: Graphs, structure: dag.Dag, rows: Ints, size: int)
             agree, triple = _agreement(grammar[a], grammar[c]), np.uint64(triple_starts[pair] + k)
             for t in range(len(seeds)):
                 key = tails[t] ^ parts[a, np.uint64(triple_parts[t, 0])]
-                triple_slots[triple, t] = slot_of(key + np.uint64(agree * agreement[t]), size)
+                triple_slots[triple, t] = slot = slot_of(key + np.uint64(agree * agreement[t]), len(steps))
+                prefetch(steps, slot)
     return pair_slots, triple_slots  # type: ignore[return-value]
 
 

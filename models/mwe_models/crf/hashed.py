@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mwe_models.crf.hashing import ABSENT, GOLDEN
+from mwe_models.crf.lanes import prefetch
 from mwe_models.crf.logspace import normalise
 from mwe_models.jit import Bools, Floats, Ints, Keys, kernel
 
 Slots = Annotated[Ints, "rows templates"]
 
 _NEGLIGIBLE_GRADIENT = 1e-3
+_ITEMS_AT_ONCE = 32
 
 
 class Choices(NamedTuple):
@@ -56,8 +58,8 @@ def _slot(observation: np.uint64, part: np.uint64, size: int) -> int:
 
 
 @kernel
-def candidate_slots(choices: Choices, first: int, stop: int, size: int) -> Slots:
-    """For the candidates of the items first:stop."""
+def candidate_slots(choices: Choices, first: int, stop: int, steps: NDArray[Any]) -> Slots:
+    """For the candidates of the items first:stop. Their weights are fetched while the rest are found."""
     observations, template_parts, starts, rows, parts = choices
     slots = np.empty((starts[stop] - starts[first], len(template_parts)), np.uint32)
     for item in range(first, stop):
@@ -68,7 +70,8 @@ def candidate_slots(choices: Choices, first: int, stop: int, size: int) -> Slots
                     observations[np.uint64(item), template],
                     parts[row, np.uint64(template_parts[template])],
                 )
-                slots[out, template] = _slot(seen, part, size)
+                slots[out, template] = slot = _slot(seen, part, len(steps))
+                prefetch(steps, slot)
     return slots
 
 
@@ -99,21 +102,21 @@ def descend(optimiser: AdaGrad, slots: Slots, gradients: Annotated[Floats, "rows
 @kernel
 def probabilities(choices: Choices, weights: HashedWeights) -> Annotated[Floats, "candidates"]:
     """A softmax over each item's candidates."""
-    observations, template_parts, starts, rows, parts = choices
-    steps, step = weights.steps, np.float32(weights.step)
+    starts, first = choices.starts, 0
     result = np.ones(starts[-1])
-    for item in range(len(starts) - 1):
-        if starts[item + 1] - starts[item] > 1:
-            for candidate in range(starts[item], starts[item + 1]):
-                score, row = np.float32(0), np.uint64(rows[candidate])
-                for template in range(len(template_parts)):
-                    seen, part = (
-                        observations[np.uint64(item), template],
-                        parts[row, np.uint64(template_parts[template])],
-                    )
-                    score += np.float32(steps[np.uint64(_slot(seen, part, len(steps)))]) * step
-                result[candidate] = score
+    while first < len(starts) - 1:
+        # A run of items that have a choice, but few enough for their weights to stay in the cache.
+        stop = first
+        while stop < min(len(starts) - 1, first + _ITEMS_AT_ONCE) and starts[stop + 1] - starts[stop] > 1:
+            stop += 1
+        if stop > first:
+            for offset, score in enumerate(
+                total(weights, candidate_slots(choices, first, stop, weights.steps))
+            ):
+                result[starts[first] + offset] = score
+        for item in range(first, stop):
             normalise(result, starts[item], starts[item + 1])
+        first = max(stop, first + 1)
     return result
 
 
@@ -146,7 +149,7 @@ def learn_choices(
             if gold[candidate] and right < 0:
                 right = candidate - starts[item]
         if right >= 0 and starts[item + 1] - starts[item] > 1:
-            slots = candidate_slots(choices, item, item + 1, len(optimiser.weights))
+            slots = candidate_slots(choices, item, item + 1, optimiser.weights)
             gradients = total(HashedWeights(optimiser.weights, 1.0), slots)
             normalise(gradients, 0, len(gradients))
             gradients[right] -= 1

@@ -1,4 +1,4 @@
-"""Eight float32s as one value inside a kernel, which LLVM turns into the processor's vector instructions.
+"""Instructions that numba lacks: sums and maxima of eight float32s as one value, and prefetching.
 
 numba vectorises only long loops. Ours run over a handful of layers, where the loop costs more than the sums.
 Nothing here checks bounds: an array needs WIDTH places from each one that is loaded or stored.
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 
 WIDTH = 8
 
@@ -72,3 +73,18 @@ def maximum(typing: Any, first: Any, second: Any) -> Any:
     return _LANES(_LANES, _LANES), lambda context, builder, _, given: builder.select(
         builder.fcmp_ordered(">", *given), *given
     )
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start fetching array[at] into the second-level cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        address = builder.gep(context.make_array(array)(context, builder, given[0]).data, [given[1]])
+        kind = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [builder.bitcast(address, byte), number(0), number(2), number(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), generate

@@ -33,3 +33,5 @@ class Options:
     never_guess: Collection[str] = ()
     # Otherwise each graph is one sentence.
     split_sentences: bool = True
+    # Otherwise they are left blank. A DAG file keeps its own.
+    lemmas: bool = True

@@ -19,12 +19,10 @@ def settle_ends(lattice: Lattice, windows: Lattice, path: Ints, predicted: Bools
     ends |= last & (stops | (np.bincount(window_numbers, ends) == 0)[window_numbers])
 
     # NKJP puts the full stop after a closing quotation mark, so the model has seldom seen one before it.
-    closes = forms.map(lambda form: form in ('"', "”", "»", "’", ")"), np.bool_) & (spacing == GLUED)
-    opens = forms.map(lambda form: form[0].isupper() or form in ('"', "„", "«"), np.bool_) & (
-        spacing == SPACED
-    )
-    quotes = forms.map(lambda form: form != ")", np.bool_)
-    ends[1:-1] |= stops[:-2] & (closes & quotes)[1:-1] & opens[2:]
+    closes = forms.map(frozenset('"”»’)').__contains__, np.bool_) & (spacing == GLUED)
+    for mark in (np.flatnonzero(stops[:-2] & closes[1:-1] & (spacing[2:] == SPACED)) + 1).tolist():
+        following = forms[mark + 1]
+        ends[mark] |= forms[mark] != ")" and (following[0].isupper() or following in ('"', "„", "«"))
     # An end before closing marks moves to the last of them.
     places = np.flatnonzero(~np.append(closes[1:], False))
     moved = np.zeros_like(ends)

@@ -38,7 +38,7 @@ LEXICON = "lexicon"
 _MOST_READINGS = 20
 # Nor does it weigh a known word's reading that the guesser finds this much less likely than its best.
 _LEAST_WEIGHED = 0.003
-_BLOCK_EDGES = 16_384
+_BLOCK_EDGES = 32_768
 
 
 class Design(BaseModel):
@@ -174,15 +174,18 @@ class DagCrfTagger:
         ends = hashed.probabilities(self.sentence_end_choices(prepared, readings, path), self.weights[ENDS])
 
         tags = prepared.tags.select(readings.rows)
+        lemmas = self._lemmas(prepared, readings, tags) if options.lemmas else Column.blank(len(edges))
+        return Tagging(readings.starts, tags, lemmas, probabilities, path, ends[1::2] > 0.5)
+
+    def _lemmas(self, prepared: Prepared, readings: Readings, tags: Column) -> Column:
+        lattice, rules = prepared.lattice, self.lexicon.lemma_rules
         lemmas = lattice.lemma.select(np.maximum(readings.rows - prepared.first_row, 0))
         ids, values = lemmas.ids, list(map(clean_lemma, lemmas.values))
         for edge in np.flatnonzero(lattice.unknown).tolist():
             guesses = range(*readings.starts[edge : edge + 2])
             ids[guesses] = range(len(values), len(values) + len(guesses))
-            values += guess_lemmas(
-                self.lexicon.lemma_rules, lattice.form[edge], map(tags.__getitem__, guesses)
-            )
-        return Tagging(readings.starts, tags, Column(ids, values), probabilities, path, ends[1::2] > 0.5)
+            values += guess_lemmas(rules, lattice.form[edge], map(tags.__getitem__, guesses))
+        return Column(ids, values)
 
     def prepare(self, lattice: Lattice) -> Prepared:
         own = self._tag_parts.of_rows(lattice)

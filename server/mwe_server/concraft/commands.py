@@ -203,7 +203,9 @@ def _parser(arguments: Namespace) -> Parser:
         with errors_in(arguments.blackfile):
             never_guess = Texts().read(arguments.blackfile).decode("utf-8-sig").split()
     probabilities = Probabilities.NONE if arguments.numericdisamb else Probabilities(arguments.probtype)
-    options = Options(probabilities, guesses=arguments.mayguessnum, never_guess=frozenset(never_guess))
+    options = Options(
+        probabilities, guesses=arguments.mayguessnum, never_guess=frozenset(never_guess), lemmas=False
+    )
     return Parser(cache(partial(_load, arguments.model)), options, arguments.numericdisamb)
 
 

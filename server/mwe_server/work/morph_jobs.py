@@ -1,7 +1,7 @@
 """Requests to a model that segments, tags and lemmatises."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -90,7 +90,7 @@ class Source:
 def on_json(source: Source, model: Model, verb: Verb, strategy: Strategy) -> Steps[Result]:
     result = Result([model.name], guessed=0)
     probabilities = Probabilities.NONE if verb == Verb.SEGMENT else Probabilities.MARGINALS
-    tagging = yield from _tag(source, model, strategy, probabilities, result)
+    tagging = yield from _tag(source, model, Options(probabilities, strategy), result)
     key = "graphs" if verb == Verb.MARGINALS else "sentences"
     result.body = msgspec.json.encode(
         {"model": model.name, key: _records(source, tagging, verb, lines=False)}
@@ -101,11 +101,12 @@ def on_json(source: Source, model: Model, verb: Verb, strategy: Strategy) -> Ste
 def on_file(sources: list[Source], model: Model, job: FileJob) -> Steps[Result]:
     wanted = output_of(job, model)
     probabilities = Probabilities.NONE if wanted == Output.CONLLU else Probabilities.MARGINALS
+    options = Options(probabilities, job.strategy, lemmas=wanted != Output.DAG)
     result, pieces = Result([model.name], media_type=wanted.media_type, guessed=0), []
     for source in sources:
         lattice, tagging = (
             source.lattice,
-            (yield from _tag(source, model, job.strategy, probabilities, result)),
+            (yield from _tag(source, model, options, result)),
         )
         if wanted == Output.DAG:
             pieces.append(write_dag(lattice, tagging, source.dag))
@@ -127,10 +128,8 @@ def output_of(job: FileJob, model: Model) -> Output:
     return job.output or (Output.DAG if job.format == Input.DAG else Output.CONLLU)
 
 
-def _tag(
-    source: Source, model: Model, strategy: Strategy, probabilities: Probabilities, result: Result
-) -> Steps[Tagging]:
-    options = Options(probabilities, strategy, split_sentences=source.split_sentences)
+def _tag(source: Source, model: Model, options: Options, result: Result) -> Steps[Tagging]:
+    options = replace(options, split_sentences=source.split_sentences)
     tagging: Tagging = yield TagGraphs(model.name, model.morph_tagger, options), source.lattice
     result.sentences += int(tagging.ends_sentence.sum())
     result.words += len(tagging.path)
