@@ -22,7 +22,7 @@ from mwe_client import Client
 from running import BIN, Cost, measure
 from tables import table
 
-WORDS, TRAINING_WORDS, POLISH_CHARACTERS = 3_500_000, 75_000, 3_000_000
+WORDS, TRAINING_WORDS = 3_500_000, 75_000
 EXAMPLE = Path(__file__).parents[1] / "examples" / "english.conllu"
 # From another run, on another machine.
 CONCRAFT_WORDS_A_SECOND = 1760
@@ -100,7 +100,7 @@ def scaling(corpora: Path, scratch: Path, runs: int) -> None:
 def polish_text(corpora: Path, scratch: Path) -> Path:
     """No paragraph comes twice, and it has more distinct words than the server remembers analyses of."""
     text = running.raw_text(corpora / "nkjp1m" / "train.conllu.xz")
-    (scratch / "in.txt").write_text(text[: text.index("\n\n", POLISH_CHARACTERS)], encoding="utf-8")
+    (scratch / "in.txt").write_text(text, encoding="utf-8")
     return scratch / "in.txt"
 
 

@@ -28,7 +28,7 @@ def framed(message: object) -> tuple[bytes, bytes]:
 
 
 class Worker:
-    """It ends when its standard input closes, so never outlives the web process."""
+    """It ends by itself if the web process does."""
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process

@@ -9,6 +9,7 @@ from mwe_models.combined.candidates import Sets, Union
 from mwe_models.combined.classifier import Evidence
 from mwe_models.combined.design import ViewDesign
 from mwe_models.combined.lexicon import Lexicon, UserLexicon
+from mwe_models.combined.matching import Matches
 from mwe_models.combined.traits import Traits
 from mwe_models.corpus.expressions import MOST_WORDS
 from mwe_models.crf.hashing import hash_strings
@@ -56,18 +57,33 @@ class _Opinion(NamedTuple):
     members: Floats
 
 
+class Sources(NamedTuple):
+    opinions: list[_Opinion]
+    # The model's lexicon's, and then any of the user's.
+    matches: list[Matches]
+
+    @property
+    def sets(self) -> list[Sets]:
+        return [each.sets for each in self.opinions] + [each.sets for each in self.matches]
+
+
 @dataclass(frozen=True)
 class Proposers:
     design: ViewDesign
     lexicon: Lexicon
     crfs: list[Labeller]
 
-    def propose(self, words: Words, extra: UserLexicon | None = None) -> Proposal:
-        crf, features = self.design.crf, self.design.features
-        opinions = [self._opinion(labeller, words) for labeller in self.crfs]
+    def propose(self, words: Words) -> Proposal:
+        return self.describe(words, self.search(words, None), None)
+
+    def search(self, words: Words, extra: UserLexicon | None) -> Sources:
         matches = [self.lexicon.matcher.match(words)]
         matches += [extra.matcher.match(words, ("lemma", "form"))] if extra else []
-        union = Union.of([*(opinion.sets for opinion in opinions), *(each.sets for each in matches)])
+        return Sources([self._opinion(labeller, words) for labeller in self.crfs], matches)
+
+    def describe(self, words: Words, sources: Sources, extra: UserLexicon | None) -> Proposal:
+        crf, features, (opinions, matches) = self.design.crf, self.design.features, sources
+        union = Union.of(sources.sets)
         count, traits = len(union.sets), Traits(words, union.sets, crf.verb_tag)
         chances = np.zeros((len(opinions), count, len(crf.categories)))
         for table, opinion, rows in zip(chances, opinions, union.rows, strict=False):

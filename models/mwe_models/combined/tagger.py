@@ -39,7 +39,11 @@ class ViewModel:
     listed: Classifier
 
     def candidates(self, words: Words, least: float, extra: UserLexicon | None) -> list[Mwe]:
-        proposal = self.proposers.propose(words, extra)
+        sources = self.proposers.search(words, extra)
+        # Many a lone sentence has none, and describing none takes as long as describing a hundred.
+        if not any(map(len, sources.sets)):
+            return []
+        proposal = self.proposers.describe(words, sources, extra)
         chances = expit(self.classifier.log_odds(proposal.evidence)) * (proposal.own | proposal.seen)
         if (new := proposal.listed & ~proposal.seen).any():
             by_structure = expit(self.listed.log_odds(proposal.structure.select(new)))

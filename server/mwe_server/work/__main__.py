@@ -4,52 +4,54 @@ import gc
 import os
 import pickle
 import signal
+import sys
 import threading
-from collections.abc import Callable
-from queue import SimpleQueue
-from typing import BinaryIO
+import time
+from contextlib import suppress
+from typing import Any
 
 from mwe_server.worker import LENGTH, framed
 
 
 def main() -> None:
-    # Imports and batches make objects by the hundred thousand and few cycles, so collecting often only costs.
-    gc.set_threshold(200_000)
     # A service manager signals every process, but the web process still needs us for accepted work.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
+    # Imports and batches make objects by the hundred thousand and few cycles, so collecting often only costs.
+    gc.set_threshold(200_000)
     # Whatever a library prints must not pass for an answer.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    messages: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_read, args=[os.fdopen(os.dup(0), "rb"), messages.put], daemon=True).start()
 
     from mwe_models.jit import announce_compiling
     from mwe_server.work.service import Service
 
     announce_compiling()
-    setup = pickle.loads(messages.get())
-    service = Service.of(setup)
-    answer = service.warm_up(setup)
-    gc.freeze()
-    while True:
-        try:
+    with suppress(BrokenPipeError, EOFError):
+        service = Service.of(setup := _next_message())
+        answer = service.warm_up(setup)
+        gc.freeze()
+        while True:
             answers.writelines(framed(answer))
             answers.flush()
-        except BrokenPipeError:
-            os._exit(0)
-        answer = service.answer(pickle.loads(messages.get()))
+            answer = service.answer(_next_message())
+    os._exit(0)
 
 
-def _read(requests: BinaryIO, deliver: Callable[[bytes], object]) -> None:
-    """In a thread of its own, so that the worker ends with the web process even in the middle of a job."""
-    try:
-        while True:
-            [length] = LENGTH.unpack(requests.read(LENGTH.size))
-            if len(message := requests.read(length)) < length:
-                return
-            deliver(message)
-    finally:
-        os._exit(0)
+def _next_message() -> Any:
+    def read(size: int) -> bytes:
+        if len(data := sys.stdin.buffer.read(size)) < size:
+            raise EOFError
+        return data
+
+    return pickle.loads(read(*LENGTH.unpack(read(LENGTH.size))))
+
+
+def _end_with_parent(parent: int) -> None:
+    """Even in the middle of a job, when nothing reads standard input."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(0)
 
 
 main()
