@@ -30,8 +30,8 @@ _KEEP_ALIVE_SECONDS = 75
 
 def serve(settings: Settings, *, private: bool = False) -> None:
     """A private server prints its address, and starts only the workers and models that it needs."""
-    # Importing FastAPI, and each request, make many objects and few cycles.
-    gc.set_threshold(50_000)
+    # Importing FastAPI makes many objects and no garbage.
+    gc.disable()
     logs.configure("warning" if private else settings.log_level)
     with listen(settings.host, settings.port) as listener:
         _run(_serve(settings, listener, private))
@@ -75,6 +75,8 @@ async def _serve(settings: Settings, listener: socket.socket, private: bool) -> 
         )
         stack.push_async_callback(dispatcher.stop)
         server = http_server(create_app(dispatcher), settings)
+        gc.freeze()
+        gc.enable()
 
         async def warm_up() -> None:
             try:
@@ -82,7 +84,6 @@ async def _serve(settings: Settings, listener: socket.socket, private: bool) -> 
             except Exception:
                 server.should_exit = server.force_exit = True
                 raise
-            gc.freeze()
             if private:
                 print(_url_of(listener), flush=True)
             else:

@@ -291,3 +291,17 @@ def test_a_reply_that_is_not_read_counts_as_held_and_work_that_outlasts_the_stop
             server.terminate()
 
             assert (reply.result().status_code, reply.result().json()["code"]) == (503, "not_ready")
+
+
+@pytest.mark.parametrize("query", ["model=none", "model=toy&from=dag", "model=toy&encoding=ascii"])
+def test_the_bodies_of_refused_requests_are_not_kept(served, http, query):
+    def megabytes():
+        return sum(each.memory_info().rss for each in [served, *served.children()]) / 1e6
+
+    body = b"#" * 8_000_000 + "é".encode()
+    sizes = [
+        (http.post(f"/v1/tag/file?{query}", content=body).is_client_error, megabytes()) for _ in range(50)
+    ]
+
+    assert all(refused for refused, _ in sizes)
+    assert sizes[-1][1] < sizes[9][1] + 100

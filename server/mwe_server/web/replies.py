@@ -45,7 +45,8 @@ def refusal_of(
     request: Request, error: RequestError, status: int | None = None, /, **more: object
 ) -> Response:
     """The request's log line gets the error's code."""
-    request.state.error = error
+    # Its traceback would keep the request's frames, and so its body, until a collection.
+    request.state.error = error.with_traceback(None)
     return JSONResponse(more | _described(error), status or STATUSES[error.code], _HEADERS.get(error.code))
 
 

@@ -34,6 +34,8 @@ def main() -> None:
         while True:
             answers.writelines(framed(answer))
             answers.flush()
+            # An error and its traceback make a cycle, which holds the whole job.
+            gc.collect(0)
             answer = service.answer(_next_message())
     os._exit(0)
 

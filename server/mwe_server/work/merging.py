@@ -98,7 +98,7 @@ def run_together(requests: Sequence[Steps[Value]]) -> list[Value | RequestError]
             except StopIteration as end:
                 outcomes[number] = end.value
             except Exception as error:
-                outcomes[number] = RequestError.of(error)
+                outcomes[number] = RequestError.of(error).with_traceback(None)
         replies = {
             number: reply
             for call, inputs in calls.items()
