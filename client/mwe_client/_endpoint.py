@@ -77,7 +77,7 @@ class Endpoint:
             try:
                 yield
             except httpx.HTTPError as error:
-                cause = str(error) or type(error).__name__
+                cause = str(error).removesuffix(".") or type(error).__name__
                 failure = ServerError(f"no answer from the server at {self.url}: {cause}")
                 may_return = self._has_answered or attempt.num <= _RETRIES_BEFORE_CONTACT
                 if isinstance(error, _PASSING_FAILURES) and may_return:
