@@ -18,6 +18,7 @@ from statistics import median, quantiles
 import uvloop
 
 import running
+from tables import table
 
 CALLERS, OVERLOAD = 64, 10
 WORDS_A_LARGE_REQUEST = 2000
@@ -57,7 +58,7 @@ async def keep_busy(url: str, requests: list[bytes], callers: int, seconds: floa
     return replies
 
 
-async def many_callers(server: running.Server, requests: list[bytes], seconds: float) -> str:
+async def many_callers(server: running.Server, requests: list[bytes], seconds: float) -> list[str]:
     caller = Caller(server.url)
     serial = [await caller.send(request) for request in requests]
     started = time.perf_counter()
@@ -66,9 +67,8 @@ async def many_callers(server: running.Server, requests: list[bytes], seconds: f
     wrong = sum((status, body) != (200, serial[number][1]) for number, status, body, _ in replies)
     centiles = quantiles([reply[-1] for reply in replies], n=100)
     alone = median(reply[-1] for reply in serial)
-    return (
-        f"{rate:,.0f} | {centiles[49]:.0f} | {centiles[98]:.0f} | {wrong} of {len(replies):,} | {alone:.1f}"
-    )
+    failures = f"{wrong} of {len(replies):,}"
+    return [f"{rate:,.0f}", f"{centiles[49]:.0f}", f"{centiles[98]:.0f}", failures, f"{alone:.1f}"]
 
 
 def time_callers(corpus: Path, scratch: Path, seconds: float) -> None:
@@ -80,14 +80,17 @@ def time_callers(corpus: Path, scratch: Path, seconds: float) -> None:
         for _, rows in running.read(*corpus.glob("test.cupt*"))
     ]
     folder = running.train_tree_crf(corpus, scratch)
-    print(f"\n| {CALLERS} callers | Batching | Requests/s | p50 ms | p99 ms | Wrong or failed | Alone, ms |")
-    print("|---" * 7 + "|")
+    rows = []
     for model in (folder.name, "en"):
         requests = [post(model=model, sentences=[{"words": words}]) for words in sentences[:1000]]
         for batching, options in (("On", ()), ("Off", ("--max-batch-tokens", 1))):
             with running.server("--model-folder", folder, "--preload", model, *options) as server:
                 figures = uvloop.run(many_callers(server, requests, seconds))
-            print(f"| `{model}` | {batching} | {figures} |", flush=True)
+            rows.append([f"`{model}`", batching, *figures])
+    table(
+        [f"{CALLERS} callers", "Batching", "Requests/s", "p50 ms", "p99 ms", "Wrong or failed", "Alone, ms"],
+        *rows,
+    )
 
 
 async def flood(server: running.Server, request: bytes, seconds: float) -> None:
@@ -133,13 +136,16 @@ def time_overload(corpus: Path, scratch: Path, seconds: float) -> None:
 
 def time_memory(corpus: Path, scratch: Path, seconds: float) -> None:
     sentences, source = running.read(*sorted(corpus.glob("*.cupt*"))), scratch / "in.conllu"
-    print("\n| Words through one client | Seconds | Client, MB | Server, MB |\n|---|---|---|---|")
+    rows = []
     for size in (3_000_000, 30_000_000):
         words = running.write(source, sentences, size, 10)
         with running.server("--preload", "en") as server:
             command = ["tag", source, "-o", scratch / "out.cupt", "--server", server.url]
             cost = running.measure([running.BIN / "mwe-client", *command], server)
-        print(f"| {words:,} | {cost.seconds:.1f} | {cost.megabytes:.0f} | {cost.server_megabytes:.0f} |")
+        rows.append(
+            [f"{words:,}", f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}", f"{cost.server_megabytes:.0f}"]
+        )
+    table(["Words through one client", "Seconds", "Client, MB", "Server, MB"], *rows)
 
 
 def main() -> None:

@@ -37,10 +37,8 @@ class Dispatcher:
         neural = [name for name in preload if catalogue.named(name).kind.is_neural]
         others = [name for name in preload if name not in neural]
         self._needs_torch = bool(neural) or settings.device == "cuda"
-        self.common = Pool(
-            settings.workers or _cores(), Setup(settings, catalogue, others, False), one_thread_each=True
-        )
-        self._neural = Pool(1, Setup(settings, catalogue, neural, True), one_thread_each=False)
+        self.common = Pool(settings.workers or _cores(), Setup(settings, catalogue, others, is_neural=False))
+        self._neural = Pool(1, Setup(settings, catalogue, neural, is_neural=True))
         metrics.WORKERS.set_function(
             lambda: sum(
                 each.is_alive for pool in (self.common, self._neural) for each in pool.workers.values()

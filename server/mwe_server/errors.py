@@ -61,8 +61,5 @@ class RequestError(Exception):
             case UnavailableError():
                 return cls("unavailable", str(error))
         # Without the exception's message, which may hold a user's words.
-        return cls.internal("".join([*traceback.format_tb(error.__traceback__), type(error).__name__]))
-
-    @classmethod
-    def internal(cls, trace: str) -> "RequestError":
+        trace = "".join([*traceback.format_tb(error.__traceback__), type(error).__name__])
         return cls("internal_error", "the server failed; its log says why", trace=trace)

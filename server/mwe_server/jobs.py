@@ -55,7 +55,8 @@ class Setup(NamedTuple):
     settings: Settings
     catalogue: Catalogue[Entry]
     preload: list[str]
-    checks_device: bool
+    # The neural worker checks the device, and may use all cores.
+    is_neural: bool
 
 
 class JsonJob(NamedTuple):
@@ -101,6 +102,9 @@ class Result:
     lacking: dict[str, dict[str, int]] = field(default_factory=dict)
     # Why each bad sentence that was passed through is bad.
     kept: list[RequestError] = field(default_factory=list)
+
+    def add_lack(self, column: str, sentences: int, first_line: int) -> None:
+        self.lacking.setdefault(column, {"sentences": 0, "first_line": first_line})["sentences"] += sentences
 
     def counts(self) -> dict[str, Any]:
         counts = {name: getattr(self, name) for name in ("sentences", "words", "mwes", "guessed", "lacking")}

@@ -17,12 +17,12 @@ _log = logging.getLogger(__name__)
 class Pool:
     """It has a number of *seats*, each with a task that feeds the worker in it."""
 
-    def __init__(self, seats: int, setup: Setup, *, one_thread_each: bool) -> None:
+    def __init__(self, seats: int, setup: Setup) -> None:
         self.queues = Queues(setup.settings.max_queued_requests, setup.settings.max_batch_tokens)
         self.seats = seats
         self.workers: dict[int, Worker] = {}
         self.devices: dict[str, str] = {}
-        self._setup, self._one_thread_each = setup, one_thread_each
+        self._setup = setup
         self._feeders: list[asyncio.Task[None]] = []
         # What wakes each idle feeder. Those with a worker are on the right, and go first.
         self._idle: deque[asyncio.Future[None]] = deque()
@@ -82,7 +82,7 @@ class Pool:
             await self._seat(seat, self._setup._replace(preload=[]))
 
     async def _seat(self, seat: int, setup: Setup, launched: Worker | None = None) -> None:
-        self.workers[seat] = launched or await Worker.launch(one_thread=self._one_thread_each)
+        self.workers[seat] = launched or await Worker.launch(one_thread=not setup.is_neural)
         for outcome in await self._ask(seat, setup):
             if isinstance(outcome, RequestError):
                 await self.workers.pop(seat).stop()

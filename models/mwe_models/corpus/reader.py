@@ -5,7 +5,6 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -286,7 +285,6 @@ class _Section:
         return f"{message} ({' '.join(self.names)[:200]})"
 
 
-@lru_cache(2**10)
 def _parse_id(text: str) -> tuple[int, int, int]:
     """The kind of row, and the two numbers of its ID."""
     match = _ID.fullmatch(text.strip())

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -83,7 +83,6 @@ class Table:
         return Batch(self.sentence_starts, form, lemma, upos, deprel, *links)
 
 
-@lru_cache(2**10)
 def parse_head(head: str) -> int:
     head = head.strip()
     if NUMBER.fullmatch(head):

@@ -31,9 +31,10 @@ def write_tables(tagged: Iterable[Tagged], file_format: Format) -> bytes:
     writer = {Format.CUPT: _cupt, Format.CONLLU: _conllu, Format.PARSEMETSV: _parsemetsv}[file_format]
     pieces, declared = [], None
     for table, mwes, scored in tagged:
-        if file_format == Format.CUPT and len(table.line_starts) and _cupt_columns(table) != declared:
-            declared = _cupt_columns(table)
-            pieces.append(f"# global.columns = {' '.join(declared)}\n".encode())
+        header = cupt_header(table.format, table.names)
+        if file_format == Format.CUPT and len(table.line_starts) and header != declared:
+            declared = header
+            pieces.append(f"{header}\n".encode())
         written = _with_confidences(writer(table, mwes), table, mwes, set(scored))
         pieces.append(without_unannotated(written, table))
     return b"".join(pieces)
@@ -60,10 +61,11 @@ def _with_confidences(written: bytes, table: Table, mwes: Sequence[Mwe], scored:
     return b"\n".join(line for line, is_stale in zip(lines, stale, strict=True) if not is_stale)
 
 
-def _cupt_columns(table: Table) -> tuple[str, ...]:
-    if table.format == Format.PARSEMETSV:
-        return Format.CUPT.columns
-    return table.names if MWE_COLUMN in table.names else (*table.names, MWE_COLUMN)
+def cupt_header(file_format: Format, names: tuple[str, ...]) -> str:
+    """The `# global.columns` line for input with these columns, without its LF."""
+    if file_format == Format.PARSEMETSV:
+        names = Format.CUPT.columns
+    return f"# global.columns = {' '.join(names if MWE_COLUMN in names else (*names, MWE_COLUMN))}"
 
 
 def _cupt(table: Table, mwes: Sequence[Mwe]) -> bytes:

@@ -1,5 +1,6 @@
 """The routes. Each makes a job of its request, and waits for a worker's result."""
 
+import codecs
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -98,19 +99,19 @@ File = Annotated[FileJob, Depends(_file_job)]
 @api.post("/v1/tag", **_json_route(Verb.TAG, schemas.TagReply))
 async def tag(request: Request) -> Response:
     """Find MWEs, or with the Polish tagger, words, tags and lemmas."""
-    return await _reply(request, JsonJob(Verb.TAG, await request.body()))
+    return await _reply_to_json(request, Verb.TAG)
 
 
 @api.post("/v1/segment", **_json_route(Verb.SEGMENT, schemas.SegmentReply))
 async def segment(request: Request) -> Response:
     """Split Polish into sentences and segments."""
-    return await _reply(request, JsonJob(Verb.SEGMENT, await request.body()))
+    return await _reply_to_json(request, Verb.SEGMENT)
 
 
 @api.post("/v1/marginals", **_json_route(Verb.MARGINALS, schemas.MarginalsReply | schemas.GraphsReply))
 async def marginals(request: Request) -> Response:
     """The probabilities of words and candidate MWEs, or of a graph's edges and readings."""
-    return await _reply(request, JsonJob(Verb.MARGINALS, await request.body()))
+    return await _reply_to_json(request, Verb.MARGINALS)
 
 
 @api.post("/v1/tag/file", **_FILE_ROUTE)
@@ -200,3 +201,7 @@ async def _reply(request: Request, job: Job) -> Response:
     reply = reply_of(result, dispatcher.catalogue)
     reply.headers["MWE-Workers"] = str(dispatcher.pool_of(next(iter(result.models), "")).seats)
     return reply
+
+
+async def _reply_to_json(request: Request, verb: Verb) -> Response:
+    return await _reply(request, JsonJob(verb, (await request.body()).removeprefix(codecs.BOM_UTF8)))

@@ -14,7 +14,7 @@ from mwe_models.corpus.codes import CATEGORY
 from mwe_models.corpus.formats import MWE_COLUMN, Format
 from mwe_models.corpus.reader import last_header
 from mwe_models.corpus.spacing import NO_SPACE
-from mwe_models.corpus.writers import UNANNOTATED
+from mwe_models.corpus.writers import UNANNOTATED, cupt_header
 from mwe_models.errors import InputError, LimitError
 from mwe_server.errors import RequestError
 from mwe_server.jobs import FileJob, Input, Output, Result, Upload
@@ -68,7 +68,7 @@ def _add(total: Result, later: Result) -> None:
         if getattr(total, name) is not None:
             setattr(total, name, getattr(total, name) + getattr(later, name))
     for column, lack in later.lacking.items():
-        total.lacking.setdefault(column, lack | {"sentences": 0})["sentences"] += lack["sentences"]
+        total.add_lack(column, **lack)
 
 
 def _unannotated(data: bytes, job: FileJob, fault: RequestError) -> str:
@@ -93,7 +93,7 @@ def _unannotated(data: bytes, job: FileJob, fault: RequestError) -> str:
             f"{UNANNOTATED} {fault.message}",
             *(lines if is_table else (f"# text = {each}" for each in lines)),
         ]
-        lines[:0] = [_header(Format.CUPT.columns)] * (job.output == Output.CUPT)
+        lines[:0] = [cupt_header(Format.CUPT, Format.CUPT.columns)] * (job.output == Output.CUPT)
     return "\n".join(lines) + "\n\n"
 
 
@@ -114,13 +114,5 @@ def _as_cupt(lines: list[str], columns: tuple[str, ...], job: FileJob) -> list[s
         cells[columns.index(MWE_COLUMN)] = "_"
         return "\t".join(cells)
 
-    names = (
-        Format.CUPT.columns
-        if job.format == Input.PARSEMETSV
-        else tuple(dict.fromkeys([*columns, MWE_COLUMN]))
-    )
-    return [_header(names), *(line if line[:1] in "#" else marked(line) for line in lines)]
-
-
-def _header(columns: tuple[str, ...]) -> str:
-    return f"# global.columns = {' '.join(columns)}"
+    header = cupt_header(Format(job.format), columns)
+    return [header, *(line if line[:1] in "#" else marked(line) for line in lines)]

@@ -65,8 +65,9 @@ def on_file(
         result.words += part.batch.word_count
         result.mwes = (result.mwes or 0) + len(mwes)
         for column, sentences in found.lacking.items():
-            first = {"sentences": 0, "first_line": int(table.sentence_line_numbers[sentences.argmax()])}
-            result.lacking.setdefault(column, first)["sentences"] += int(sentences.sum())
+            result.add_lack(
+                column, int(sentences.sum()), int(table.sentence_line_numbers[sentences.argmax()])
+            )
     result.body = (
         records.json_lines(lines) if output == Output.JSONL else write_tables(tagged, Format(output))
     )

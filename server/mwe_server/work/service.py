@@ -60,7 +60,7 @@ class Service:
 
     def _warm_up(self, setup: Setup) -> Steps[Result]:
         """Load the models, and compile all that a request runs."""
-        if setup.checks_device:
+        if setup.is_neural:
             kinds.check_device(setup.settings.device)
         for name in setup.preload:
             text = FileJob(Upload(b"a b."), format=Input.TEXT, model=name)
@@ -205,7 +205,7 @@ class Service:
 
 def _validated(job: JsonJob) -> TagRequest | SegmentRequest:
     try:
-        return schemas.REQUESTS[job.verb].model_validate_json(job.body.removeprefix(codecs.BOM_UTF8))
+        return schemas.REQUESTS[job.verb].model_validate_json(job.body)
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
         advice = f". A file goes to /v1/{job.verb}/file" * (fault["type"] == "json_invalid")
