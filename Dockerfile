@@ -18,7 +18,8 @@ RUN python -m venv /opt/mwe && pip install --quiet /source
 RUN mwe-server --check
 
 FROM build AS build-gpu
-RUN pip install --quiet '/source[neural]'
+# This release of torch brings CUDA 13.0, which sets the driver and the cards that docs/deployment.md names.
+RUN pip install --quiet torch==2.13.0 '/source[neural]'
 RUN mwe-server --check --preload en,pl-morph,bg-mumuls
 
 FROM base AS runtime
@@ -34,7 +35,9 @@ HEALTHCHECK --interval=10s --timeout=5s --start-period=120s \
 CMD ["mwe-server"]
 
 FROM runtime AS gpu
-ENV MWE_DEVICE=cuda
+# The image has no C compiler, which torch would need to build Triton kernels on first use.
+ENV MWE_DEVICE=cuda \
+    TORCH_DISABLE_NATIVE_JIT=1
 COPY --from=build-gpu /opt/mwe /opt/mwe
 
 FROM runtime AS cpu

@@ -33,4 +33,29 @@ server=$!
 trap 'kill "$server"; rm -rf "$scratch"' EXIT
 MWE_SERVER=$(grep -m 1 -o 'http://.*' <&3) tags_example alone
 
-echo "The wheel, the git URL and the client alone all work."
+# The lowest versions that pyproject.toml allows.
+alone/bin/pip install --quiet uv
+alone/bin/uv pip compile --quiet --resolution lowest-direct --no-deps "$checkout/pyproject.toml" -o lowest.txt
+"${PYTHON:-python3}" -m venv lowest
+lowest/bin/pip install --quiet --requirement lowest.txt ./mwe_tagger-*.whl
+tags_example lowest
+lowest/bin/mwe-models train combined "$checkout/examples/annotated.cupt" --language en -o model 2> /dev/null
+printf 'give up\tMINE\n' > mine.tsv
+echo "She never gives up. Il fait attention au train." > mixed.txt
+lowest/bin/mwe-client tag mixed.txt -m model --lexicon mine.tsv -o tagged.cupt.gz
+lowest/bin/mwe-models eval tagged.cupt.gz tagged.cupt.gz > scores.txt
+grep -q MINE scores.txt
+lowest/bin/python - << 'END'
+import httpx, subprocess
+with subprocess.Popen(["lowest/bin/mwe-server", "--port=0", "--preload="], stderr=subprocess.PIPE, text=True) as server:
+    try:
+        with httpx.Client(base_url=server.stderr.readline().split()[-1], trust_env=False, timeout=60) as http:
+            assert "VPC" in http.post("/v1/tag", json={"text": "She never gives up."}).text
+            # A reply that comes in several pieces.
+            assert "VPC" in http.post("/v1/tag", json={"text": "She never gives up. " * 30_000}).text
+            assert all(http.get(page).is_success for page in ("/", "/docs", "/openapi.json", "/metrics"))
+    finally:
+        server.terminate()
+END
+
+echo "The wheel, the git URL, the client alone and the lowest versions all work."

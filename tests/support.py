@@ -1,5 +1,6 @@
 """Small files and corpora of our own making, and ways to run the commands."""
 
+import itertools
 import os
 import random
 import re
@@ -61,6 +62,18 @@ def ten_columns(cupt):
     return "".join(
         "\t".join(line.split("\t")[:10]) + "\n" for line in cupt.replace(HEADER, "").split("\n")[:-1]
     )
+
+
+def with_sources(cupt):
+    """As it comes from CoNLL-U with no ids: each sentence says that it is the n-th."""
+    numbers = itertools.count(1)
+    return re.sub(
+        r"^(?=1\t)", lambda _: f"# source_sent_id = . . {next(numbers)}\n", cupt, flags=re.MULTILINE
+    )
+
+
+def without_sources(cupt):
+    return re.sub(r"# source_sent_id = .*\n", "", cupt)
 
 
 def codes_of(cupt):

@@ -1,11 +1,15 @@
 import json
+import random
 import re
 
+import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from mwe_models.corpus.batch import Mwe
+from mwe_models.scoring.pairing import most_shared_words
 from mwe_models.scoring.parseme import Score, mwe_based, token_based
-from support import row, toy_corpus
+from support import HEADER, dag, row, toy_corpus
 
 
 def mwes(*index_sets):
@@ -85,3 +89,56 @@ def test_only_gold_must_have_annotation(mwe_models, file):
 
     assert "count as having no MWE: 1" in mwe_models("eval", annotated, bare).stderr
     assert "a.conllu: no word has an MWE code" in mwe_models("eval", bare, annotated, status=1).stderr
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_pairing_many_mwes_agrees_with_trying_every_pair(seed):
+    choose = random.Random(seed)
+    words = [*range(choose.choice([30, 150, 300])), *[0, 1, 2] * choose.choice([0, 40])]
+    ours, theirs = (
+        {frozenset(choose.sample(words, choose.randint(1, 4))) for _ in range(120)} for _ in range(2)
+    )
+    shared = np.array([[len(a & b) for b in theirs] for a in ours])
+
+    assert most_shared_words(ours, theirs) == shared[linear_sum_assignment(shared, maximize=True)].sum()
+
+
+@pytest.mark.parametrize("is_bad_in_gold", [False, True])
+def test_skip_bad_leaves_out_of_both_files_what_was_passed_through(mwe_models, file, is_bad_in_gold):
+    good, bad = row(1, "a", 0, "1:X") + row(2, "b", 1, "1") + "\n", row(1, "a", 0, "_") + "2 b\t_\n\n"
+    gold = file(
+        "gold.cupt", HEADER + (bad if is_bad_in_gold else good) + good + good.replace("1:X", "X") + good
+    )
+    predicted = file("out.cupt", HEADER + bad + good * 3)
+    done = mwe_models("eval", gold, predicted, "--skip-bad", "--json")
+
+    assert (
+        json.loads(done.stdout)["global"]["mwe_based"].items()
+        >= {"correct": 2, "predicted": 2, "gold": 2}.items()
+    )
+    assert f"{predicted}: bad sentences left out: 1. The first is at line 3: found" in done.stderr
+    assert json.loads(mwe_models("stats", predicted, "--skip-bad", "--json").stdout)["sentences"] == 3
+
+
+def test_skip_bad_works_on_graphs(mwe_models, file):
+    good, cycle = dag("0 1 Tak tak part 1.0"), dag("1 0 Nie nie part")
+    done = mwe_models(
+        "eval", file("a.dag", good * 3), file("b.dag", good + cycle + good), "--skip-bad", "--json"
+    )
+
+    assert json.loads(done.stdout)["tags"].items() >= {"correct": 2, "gold": 2}.items()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'"{HEADER.strip()}"\n' + row(1, "a", 0, "*"),
+        HEADER + '"# text = a, b"' + "\t" * 10 + "\n" + row(1, "a", 0, "*"),
+        HEADER + row('"1"', '"a"', 0, '"*"'),
+        HEADER + row(1, "a", 0, '"1:X;2:Y"'),
+    ],
+)
+def test_a_spreadsheets_quotes_are_named(mwe_models, file, text):
+    path = file("a.cupt", text)
+
+    assert "Did a spreadsheet put those quotes in?" in mwe_models("eval", path, path, status=1).stderr

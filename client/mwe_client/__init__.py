@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from mwe_client._errors import ClientError, InputError, ModelError, OutputError, ServerError, UsageError
 from mwe_client._local import local
 from mwe_client._plan import files_in
-from mwe_client._results import (
+from mwe_common.results import (
     Edge,
     Fault,
     Lack,

@@ -84,7 +84,7 @@ def _add_long_runs(parser: ArgumentParser) -> None:
         "--chunk-bytes",
         type=_within(int, 1),
         metavar="N",
-        help="About how much one request carries. Default: 2 MiB; of DAGs 4, and of raw text 0.5.",
+        help="About how much one request carries. Default: 2 MiB, and of DAGs 4. Of raw text, 0.5 at most.",
     )
 
 

@@ -19,8 +19,12 @@ from mwe_client._plan import (
     Sources,
     TagFileOptions,
 )
-from mwe_client._results import ModelInfo, Result, Summary
 from mwe_client._stream import stream
+from mwe_common.results import ModelInfo, Result, Summary
+
+# Further calls wait here. httpx's own queue looks at every waiting request and open connection
+# whenever one ends, so more at once would be slower.
+_CALLS_AT_ONCE = 12
 
 
 class AsyncClient:
@@ -38,6 +42,7 @@ class AsyncClient:
         self._endpoint = Endpoint(url, token, timeout_seconds, retries)
         self._http = httpx.AsyncClient(**self._endpoint.options, transport=transport)
         self.url = self._endpoint.url
+        self._turns = asyncio.Semaphore(_CALLS_AT_ONCE)
 
     async def __aenter__(self) -> Self:
         return self
@@ -77,6 +82,10 @@ class AsyncClient:
         return await self._stream(FileRun("segment", source, output, options))
 
     async def _send(self, call: Call[Parsed]) -> Parsed:
+        async with self._turns:
+            return await self._send_now(call)
+
+    async def _send_now(self, call: Call[Parsed]) -> Parsed:
         async for attempt in self._endpoint.attempts():
             with self._endpoint.reaching(attempt):
                 reply = await self._http.request(call.method, call.route, **call.request)
@@ -89,7 +98,7 @@ class AsyncClient:
         in_flight: set[Future[Any]] = set()
 
         def submit(call: Call[Parsed]) -> Future[Parsed]:
-            future = asyncio.run_coroutine_threadsafe(self._send(call), loop)
+            future = asyncio.run_coroutine_threadsafe(self._send_now(call), loop)
             in_flight.add(future)
             future.add_done_callback(in_flight.discard)
             if cancelled.is_set():

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypedDict
 
 import httpx
 
-from mwe_client._chunks import Chunk
 from mwe_client._endpoint import Call
 from mwe_client._errors import refuse_unknown
-from mwe_client._results import ModelInfo, Result, Summary, Word
+from mwe_common.cutting import Chunk, Piece
+from mwe_common.results import ModelInfo, Result, Summary, Word
 
 Sentences = Iterable[Sequence[Word | Mapping[str, Any] | str]]
 
@@ -62,26 +62,41 @@ def parse(dag: str) -> Call[str]:
     return Call("POST", "/parse", lambda reply: reply.json()["dag"], {"content": json.dumps({"dag": dag})})
 
 
+def choose(sample: Piece, parameters: Mapping[str, Any], name: str) -> Call[str | None]:
+    query = {key: parameters[key] for key in ("from", "by_line") if parameters[key]} | _place_of(sample)
+    request = {"content": sample.data, "params": query}
+    return Call("POST", "/v1/choose/file", lambda reply: reply.json()["model"], request, {None: name})
+
+
 def send_chunk(
     verb: str, chunk: Chunk, parameters: Mapping[str, Any], lexicon: bytes, names: Mapping[str | None, str]
 ) -> Call[TaggedChunk]:
     def read(reply: httpx.Response) -> TaggedChunk:
-        counts = json.loads(reply.headers["MWE-Summary"])
-        counts["faults"] = [
-            {"file": names[fault.get("part")], "line": fault["line"], "message": fault["message"]}
-            for fault in counts.get("faults", ())
-        ]
-        summary = Summary.from_json(counts | {"model": next(iter(counts["checksums"]), None)})
-        return TaggedChunk(reply.content, summary, int(reply.headers["MWE-Workers"]))
+        summary: str | bytes
+        if lexicon:
+            summary, _, data = reply.content.partition(b"\n")
+        else:
+            summary, data = reply.headers["MWE-Summary"], reply.content
+        counts = json.loads(summary)
+        counts["faults"] = [fault | {"file": names[fault.get("part")]} for fault in counts.get("faults", ())]
+        counts["model"] = next(iter(counts["checksums"]), None)
+        return TaggedChunk(data, Summary.from_json(counts), int(reply.headers["MWE-Workers"]))
 
-    data, first_line, first_offset = chunk.text
-    query = {**parameters, "first_line": first_line, "first_offset": first_offset}
-    extras = {"lexicon": lexicon} if lexicon else {}
+    query, extras = {**parameters, **_place_of(chunk.text)}, {}
+    if lexicon:
+        # Which of its lines matched is too much for a header.
+        query["summary_line"], extras["lexicon"] = True, lexicon
     if chunk.companion:
         query["companion_first_line"], extras["companion"] = chunk.companion.first_line, chunk.companion.data
+    data = chunk.text.data
     request: dict[str, Any] = {"files": {"file": data} | extras} if extras else {"content": data}
     request["params"] = {name: value for name, value in query.items() if value is not None}
     return Call("POST", f"/v1/{verb}/file", read, request, names)
+
+
+def _place_of(piece: Piece) -> dict[str, Any]:
+    usual = Piece._field_defaults
+    return {name: getattr(piece, name) for name in usual if getattr(piece, name) != usual[name]}
 
 
 def _post(verb: str, fields: Mapping[str, object]) -> Call[Result]:

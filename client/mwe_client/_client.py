@@ -18,8 +18,8 @@ from mwe_client._plan import (
     Sources,
     TagFileOptions,
 )
-from mwe_client._results import ModelInfo, Result, Summary
 from mwe_client._stream import stream
+from mwe_common.results import ModelInfo, Result, Summary
 
 
 class Client:

@@ -10,7 +10,7 @@ import httpx
 import stamina
 from stamina.exceptions import TryAgain
 
-from mwe_client._errors import ERRORS_BY_CODE, ClientError, ServerError
+from mwe_client._errors import ERRORS_BY_CODE, ClientError, ServerError, TooLargeError
 
 Parsed = TypeVar("Parsed")
 
@@ -96,6 +96,9 @@ class Endpoint:
             failure = self._refusal(call, reply) if is_ours else self._foreign(reply)
         except (KeyError, TypeError, ValueError):
             failure = self._foreign(reply)
+        # A proxy may refuse a body too. A fault with a line is one sentence's, in a request of any size.
+        if reply.status_code == 413 and failure.line is None:
+            raise TooLargeError(failure.message, code="limit_exceeded", file=failure.file)
         if reply.status_code in _PASSING_STATUSES:
             after = reply.headers.get("Retry-After", "")
             raise TryAgain(

@@ -3,6 +3,7 @@
 ClientError
     InputError          fix the input
         UsageError      name other files or options; nothing has been done
+        TooLargeError   send less at once
     OutputError         make room for the output, or name another
     ModelError          choose another model
     ServerError         check the connection or the server
@@ -39,6 +40,10 @@ class InputError(ClientError):
 
 class UsageError(InputError):
     pass
+
+
+class TooLargeError(InputError):
+    """A request as a whole is, so a smaller one may pass."""
 
 
 class OutputError(ClientError):

@@ -14,6 +14,16 @@ OUTPUT_FORMATS = ("conllu", "cupt", "parsemetsv", "dag", "jsonl")
 
 COMPRESSIONS: dict[str, Literal["gz", "xz"]] = {".gz": "gz", ".xz": "xz"}
 
+# By these, a reader would expect a format that we do not write. Any other, such as .out, says nothing.
+_OTHER_FORMATS = {
+    *("csv", "tsv", "tab", "xls", "xlsx", "xlsm", "ods", "parquet", "arrow", "feather", "avro", "orc"),
+    *("json", "jsonld", "yaml", "yml", "toml", "ttl", "rdf", "sql", "db", "sqlite", "pkl", "pickle", "spacy"),
+    *("xml", "html", "htm", "xhtml", "tei", "xmi", "folia", "tcf", "naf", "ccl", "xces", "svg", "png", "jpg"),
+    *("pdf", "doc", "docx", "odt", "rtf", "epub", "tex", "md", "ppt", "pptx", "ipynb"),
+    *("conll", "conllx", "vert", "vrt", "vertical", "iob", "bio", "ann", "brat"),
+}
+_OTHER_COMPRESSIONS = {"7z", "br", "bz2", "lz4", "lzma", "rar", "tar", "tgz", "zip", "zst"}
+
 
 class Writable(Protocol):
     def write(self, data: bytes, /) -> object: ...
@@ -30,18 +40,36 @@ def extension(path: Path) -> str:
 def input_format(path: Path, of_standard_input: str) -> str:
     if path == STANDARD_STREAM:
         return of_standard_input
-    if extension(path) not in INPUT_FORMATS:
+    if extension(path) in INPUT_FORMATS:
+        return extension(path)
+    formats = ", ".join(INPUT_FORMATS)
+    if extension(path) in _OTHER_COMPRESSIONS:
+        message = f"only .gz and .xz are decompressed; unpack it first. The input formats are {formats}"
+    elif extension(path) in {*_OTHER_FORMATS, *OUTPUT_FORMATS}:
+        message = (
+            f".{extension(path)} is not an input format; those are {formats}. Save its text as .txt, with a"
+            " blank line between texts, or if it is in one of those formats already, name that with --from"
+        )
+    else:
         message = f"cannot tell the format from the name; give --from {'|'.join(INPUT_FORMATS)}"
-        raise UsageError(message, file=str(path))
-    return extension(path)
+    raise UsageError(message, file=str(path))
 
 
-def named_format(output: Path) -> str | None:
-    return extension(output) if extension(output) in OUTPUT_FORMATS else None
+def output_format(output: Path, given: str | None, formats: Collection[str] = OUTPUT_FORMATS) -> str | None:
+    """The given one, or else the one of `formats` that the name asks for, if any. A name must not mislead."""
+    named = {"ndjson": "jsonl"}.get(extension(output), extension(output))
+    if named in _OTHER_COMPRESSIONS:
+        raise UsageError(f"only .gz and .xz are compressed, not .{named}", file=str(output))
+    if given or named in formats:
+        return given or named
+    if named in {*_OTHER_FORMATS, *OUTPUT_FORMATS}:
+        message = f".{named} is not a format of this output; name a .{', .'.join(formats)} file"
+        raise UsageError(message + (", or give --format" if len(formats) > 1 else ""), file=str(output))
+    return None
 
 
 def default_output_format(from_format: str, *, finds_mwes: bool) -> str:
-    if from_format == "dag" or (finds_mwes and from_format == "parsemetsv"):
+    if from_format in ("dag", "cupt") or (finds_mwes and from_format == "parsemetsv"):
         return from_format
     return "cupt" if finds_mwes else "conllu"
 

@@ -12,7 +12,7 @@ from mwe_client import _files
 from mwe_client._drafts import journal_of
 from mwe_client._errors import UsageError, refuse_unknown
 from mwe_client._files import Writable
-from mwe_client._results import Progress, Summary
+from mwe_common.results import Progress, Summary
 
 FileName = str | os.PathLike[str]
 Sources = FileName | Iterable[FileName]
@@ -115,33 +115,35 @@ class FileRun:
         output = sys.stdout.buffer if output == _files.STANDARD_STREAM else output
         found = [each for path in named for each in self._files_in(path, output)]
         formats = [self._format_of(source) for source, _ in found]
-        to_format = self.options.get("to_format")
-        outputs = [output] * len(found)
+        to_formats, outputs = [self.options.get("to_format")] * len(found), [output] * len(found)
         if isinstance(output, Path) and self._is_folder(output, named):
-            model = self.options.get("model")
-            is_mwe = self.verb == "tag" and (not model or finds_mwes(model))
-            endings = (
-                to_format
-                or (
-                    "jsonl"
-                    if self.verb == "marginals"
-                    else _files.default_output_format(each, finds_mwes=is_mwe)
-                )
-                for each in formats
-            )
-            outputs = [output / f"{stem}.{ending}" for (_, stem), ending in zip(found, endings, strict=True)]
-        elif isinstance(output, Path) and self.verb != "marginals":
-            to_format = to_format or _files.named_format(output)
-        elif isinstance(output, Path) and _files.named_format(output) not in (None, "jsonl"):
-            raise UsageError("marginals are JSON lines; name a .jsonl file", file=str(output))
+            to_formats = [self._format_in_folder(each, finds_mwes) for each in formats]
+            outputs = [
+                output / f"{stem}.{ending}" for (_, stem), ending in zip(found, to_formats, strict=True)
+            ]
+        elif isinstance(output, Path):
+            # This is the graver fault, so it is named first.
+            _files.refuse_to_overwrite([output], [self.lexicon, *named])
+            possible = ["jsonl"] if self.verb == "marginals" else _files.OUTPUT_FORMATS
+            to_formats = [_files.output_format(output, each, possible) for each in to_formats]
 
-        query = {name: self.options.get(name) for name in _SENT_AS_THEY_ARE} | {"to": to_format}
-        transfers = [
-            Transfer(source, _files.companion_of(source, each), target, query | {"from": each})
-            for (source, _), each, target in zip(found, formats, outputs, strict=True)
-        ]
+        query = {name: self.options.get(name) for name in _SENT_AS_THEY_ARE}
+        transfers = []
+        for (source, _), from_format, to_format, target in zip(
+            found, formats, to_formats, outputs, strict=True
+        ):
+            both_formats = {"from": from_format, "to": None if self.verb == "marginals" else to_format}
+            companion = _files.companion_of(source, from_format)
+            transfers.append(Transfer(source, companion, target, query | both_formats))
         self._check(transfers, names_are_ours=outputs[:1] != [output])
         return transfers
+
+    def _format_in_folder(self, from_format: str, finds_mwes: Callable[[str], bool]) -> str:
+        if self.verb == "marginals":
+            return "jsonl"
+        model = self.options.get("model")
+        is_mwe = self.verb == "tag" and (not model or finds_mwes(model))
+        return self.options.get("to_format") or _files.default_output_format(from_format, finds_mwes=is_mwe)
 
     def _is_folder(self, output: Path, named: list[Path]) -> bool:
         is_folder = len(named) > 1 or any(map(Path.is_dir, named)) or str(self.output).endswith(("/", os.sep))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mwe_client._results import ModelInfo, Progress, Summary
+from mwe_common.results import Lack, ModelInfo, Progress, Summary
 
 _LACKS = {
     "HEAD": "a tree (missing or broken)",
@@ -65,18 +65,39 @@ def print_summary(name: str, summary: Summary, found: str) -> None:
         print(f"{fault.file}:{fault.line}: {fault.message}", file=sys.stderr)
     size = f"{_count(summary.sentences, 'sentence')}, {_count(summary.words, 'word')}"
     model = f", with the model {summary.model}" if summary.model else ""
-    counts = (
-        f"{size} ({summary.guessed:,} guessed)"
-        if summary.mwes is None
-        else f"{_count(summary.mwes, found)} in {size}"
-    )
+    if summary.guessed is not None:
+        counts = f"{size} ({summary.guessed:,} guessed)"
+    else:
+        counts = f"{_count(summary.mwes or 0, found)} in {size}"
     print(f"{name}: {counts}{model}", file=sys.stderr)
     if summary.kept:
         listed = f"; {len(summary.faults):,} are listed above" * (len(summary.faults) < summary.kept)
         print(f"{name}: {_count(summary.kept, 'bad sentence')} kept unannotated{listed}", file=sys.stderr)
+    for line in _remarks(summary):
+        print(f"{name}: {line}", file=sys.stderr)
+
+
+def _remarks(summary: Summary) -> Iterator[str]:
+    def some(lack: Lack, what: str) -> str:
+        return f"{_count(lack.sentences, 'sentence')} {what}, the first at line {lack.first_line}"
+
+    if summary.unannotated and summary.model:
+        yield some(summary.unannotated, "in another language left unannotated") + ". With -m, all are tagged"
+    elif summary.unannotated:
+        yield (
+            some(summary.unannotated, "left unannotated")
+            + ": too few words to choose a model. Name one with -m"
+        )
+    if summary.other_language:
+        counted = some(summary.other_language, "tagged though plainly in another language")
+        yield f"the text does not fit {summary.model}: {counted}"
     for column, lack in summary.lacking.items():
-        what = f"{_count(lack.sentences, 'sentence')} tagged without {_LACKS.get(column, column)}"
-        print(f"{name}: {what}, the first at line {lack.first_line}", file=sys.stderr)
+        yield some(lack, f"tagged without {_LACKS.get(column, column)}")
+    if summary.replaced:
+        yield f"{_count(summary.replaced, 'MWE')} of the input replaced; --keep-mwes keeps them"
+    if summary.lexicon_entries is not None:
+        entries = "1 entry" if summary.lexicon_entries == 1 else f"{summary.lexicon_entries:,} entries"
+        yield f"the lexicon has {entries}, of which {len(summary.matched_lines):,} matched"
 
 
 def print_models(models: list[ModelInfo]) -> None:

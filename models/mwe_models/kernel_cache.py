@@ -1,20 +1,23 @@
-"""Where compiled kernels are kept. numba's own cache falls short in four ways.
+"""Where compiled kernels are kept. numba's own cache falls short in five ways.
 
 It misses a change to a callee in another file, so ours is in a folder named after all the kernels' source.
 It will not read a folder that it cannot write, as in a container, and it fails a call if the disk is full.
-And processes that compile one function for different types at once can overwrite each other's code.
+Processes that compile one function for different types at once can overwrite each other's code. And it
+trusts its files, so one that a crash has damaged fails every later run.
 """
 
 import hashlib
 import os
+import pickle
 import re
+import secrets
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
 import platformdirs
-from numba.core import caching
+from numba.core import caching, serialize
 from numba.core.runtime import rtsys
 
 
@@ -56,6 +59,26 @@ class _Results(caching.CompileResultCacheImpl):  # type: ignore[misc]
     _locator_classes = (_Locator,)
 
 
+class _CheckedFile:
+    """One compiled function after its digest, in place of numba's index and data files."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def load(self, key: object) -> object:
+        """None, which has the function compiled and saved again, unless the file is whole."""
+        digest, _, data = self._path.read_bytes().partition(b"\n")
+        return pickle.loads(data) if digest == _digest(data).encode() else None
+
+    def save(self, key: object, compiled: object) -> None:
+        data, draft = serialize.dumps(compiled), self._path.with_name(f".{secrets.token_hex(8)}.part")
+        try:
+            draft.write_bytes(_digest(data).encode() + b"\n" + data)
+            draft.replace(self._path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
 class KernelCache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Results
 
@@ -72,8 +95,6 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
     def _select(self, signature: Any, codegen: Any) -> None:
-        """Each signature, on each kind of processor, has an index to itself."""
+        """Each signature, on each kind of processor, has a file to itself."""
         variant = _digest(repr((self._py_func.__module__, signature, codegen.magic_tuple())).encode())
-        self._cache_file = caching.IndexDataCacheFile(
-            str(FOLDER), f"{self._impl.filename_base}-{variant}", FOLDER.name
-        )
+        self._cache_file = _CheckedFile(FOLDER / f"{self._impl.filename_base}-{variant}.kernel")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from mwe_models.errors import ModelError, quote
 from mwe_models.neural.settings import Device, needing_torch
 from mwe_models.store import ModelFolder
+from mwe_models.store.folder import damaged
 
 if TYPE_CHECKING:
     from mwe_models.corpus.batch import Batch, Marginals, Mwe
@@ -40,6 +41,9 @@ class MorphTagger(Protocol):
 
     @property
     def analyser(self) -> Analyser: ...
+
+    def count_readings(self, lattice: Lattice) -> int:
+        """About how many tagging it would hold."""
 
     def tag(self, lattice: Lattice, options: Options) -> Tagging: ...
 
@@ -87,9 +91,10 @@ def check_device(device: Device) -> None:
 
 def _load(folder: ModelFolder, kind: Kind, device: Device) -> Any:
     try:
+        folder.check_design()
         with needing_torch():
             tagger = resolve_name(kind.tagger)
             return tagger.load(folder, device) if kind.is_neural else tagger.load(folder)
     except (KeyError, ValueError) as error:
         cause = str(error).splitlines()[0]
-        raise ModelError(f"{folder.path}: the model is damaged: {type(error).__name__}: {cause}") from None
+        raise damaged(folder.path, f"{type(error).__name__}: {cause}") from None

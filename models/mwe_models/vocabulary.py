@@ -38,7 +38,13 @@ def fold_all(texts: list[str]) -> list[str]:
     return list(map(str.strip, folded)) if len(folded) == len(texts) else list(map(fold, texts))
 
 
-@dataclass(frozen=True)
+def count_letters(words: list[str]) -> Ints:
+    """What each word weighs."""
+    counts = (len(word) if word.isalpha() else sum(map(str.isalpha, word)) for word in words)
+    return np.fromiter(counts, np.int64, len(words)).clip(max=_LONGEST_COUNTED)
+
+
+@dataclass(frozen=True, eq=False)
 class Vocabulary:
     """A text's distinct words, in order of their keys, with their counts.
 
@@ -54,7 +60,7 @@ class Vocabulary:
     def of(cls, forms: Column) -> Self:
         folded = Column.of(fold_all(forms.values))
         counts = np.bincount(folded.ids[forms.ids], minlength=len(folded.values))
-        letters = np.array([min(sum(map(str.isalpha, form)), _LONGEST_COUNTED) for form in folded.values])
+        letters = count_letters(folded.values)
         keys = hash_strings(folded.values)
         order = keys.argsort()
         order = order[(counts[order] > 0) & (letters[order] > 0)]
@@ -65,8 +71,12 @@ class Vocabulary:
 
     def fit(self, text: "Vocabulary") -> float:
         """From 0 to 1: the share of a text that is known here, over the share expected in this language."""
-        known = np.searchsorted(self.keys, text.keys) < np.searchsorted(self.keys, text.keys, "right")
-        return min(text.share(known) / self._expected_coverage, 1.0)
+        return min(text.share(self.knows(text.keys)) / self.expected_coverage, 1.0)
+
+    def knows(self, keys: Keys) -> Bools:
+        if not len(self.keys):
+            return np.zeros(len(keys), np.bool_)
+        return self.keys.take(np.searchsorted(self.keys, keys), mode="clip") == keys
 
     def count(self, word: str) -> int:
         key = hash_strings([fold(word)])[0]
@@ -78,7 +88,12 @@ class Vocabulary:
         weights = self.counts * self.letters
         return float(weights[words].sum() / max(weights.sum(), 1))
 
+    @property
+    def is_telling(self) -> bool:
+        """Whether it is large enough for an unknown word to say anything."""
+        return self.expected_coverage > _LEAST_EXPECTED_COVERAGE
+
     @cached_property
-    def _expected_coverage(self) -> float:
+    def expected_coverage(self) -> float:
         # Good-Turing: new text has as many unknown words as this one has words seen once.
         return max(self.share(self.counts > 1), _LEAST_EXPECTED_COVERAGE)

@@ -1,8 +1,6 @@
 """The `mwe-server` command."""
 
-import os
 import sys
-import threading
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -67,6 +65,7 @@ def main(
         int, _number("For accepted work to finish after SIGTERM.")
     ] = Settings.shutdown_seconds,
     max_body_bytes: Annotated[int, _number("In one request.")] = Settings.max_body_bytes,
+    max_reply_bytes: Annotated[int, _number("In one reply.")] = Settings.max_reply_bytes,
     max_sentence_words: Annotated[int, _number("In one sentence.")] = Settings.max_sentence_words,
     max_word_characters: Annotated[int, _number("In one word.")] = Settings.max_word_characters,
     max_graph_edges: Annotated[int, _number("In one paragraph.")] = Settings.max_graph_edges,
@@ -82,8 +81,6 @@ def main(
     settings = Settings(
         **{name: value for name, value in locals().items() if name not in ("check", "version", "private")}
     )
-    if private:
-        threading.Thread(target=_exit_with_client, daemon=True).start()
     # The rest takes a second to import, which --help should not wait for.
     from mwe_server.serve import check_models, serve
 
@@ -96,10 +93,3 @@ def main(
         # A private server's client reads either its address or why there is none.
         print(error, file=sys.stdout if private else sys.stderr)
         raise typer.Exit(1) from None
-
-
-def _exit_with_client() -> None:
-    """The client holds our standard input open, and the system closes it however the client ends."""
-    while os.read(0, 1):
-        pass
-    os._exit(0)

@@ -18,7 +18,7 @@ from mwe_server.worker import Worker
 
 # The queue of the requests whose model the worker is to choose.
 _UNNAMED = ""
-_BYTES_A_WORD, _BYTES_A_ROW = 6, 40
+_BYTES_A_WORD, _BYTES_A_ROW, _OTHER_BYTES_A_TOKEN = 6, 40, 100
 
 
 class _Envelope(msgspec.Struct):
@@ -33,7 +33,7 @@ class Dispatcher:
     """Neural models share one worker: torch spreads a batch over all cores, and a GPU has memory for one."""
 
     def __init__(self, settings: Settings, catalogue: Catalogue[Entry], preload: list[str]) -> None:
-        self.settings, self.catalogue, self.is_ready = settings, catalogue, False
+        self.settings, self.catalogue, self.has_started = settings, catalogue, False
         neural = [name for name in preload if catalogue.named(name).kind.is_neural]
         others = [name for name in preload if name not in neural]
         self._needs_torch = bool(neural) or settings.device == "cuda"
@@ -62,7 +62,11 @@ class Dispatcher:
     async def start(self, workers: int, launched: Worker | None = None) -> None:
         await self.common.start(workers, launched)
         await self._neural.start(self._needs_torch)
-        self.is_ready = True
+        self.has_started = True
+
+    @property
+    def is_broken(self) -> bool:
+        return self.common.is_broken or self._neural.is_broken
 
     async def stop(self) -> None:
         await asyncio.gather(self.common.stop(), self._neural.stop())
@@ -72,7 +76,7 @@ class Dispatcher:
         return self._neural.devices.get(entry.name, self.settings.device) if entry.kind.is_neural else "cpu"
 
     async def run(self, job: Job, departure: Callable[[], Awaitable[object]]) -> Result:
-        """If `departure` ends first, the caller has left, and a job that still waits is dropped."""
+        """If `departure` ends first, the caller has left, and the job is dropped or stopped."""
         model, tokens = self._place_of(job)
         pool, ticket = self.pool_of(model), Ticket(job, model, tokens, asyncio.Future())
         pool.submit(ticket)
@@ -81,8 +85,9 @@ class Dispatcher:
             await asyncio.wait([ticket.outcome, watch], return_when=asyncio.FIRST_COMPLETED)
         finally:
             watch.cancel()
+            ticket.outcome.cancel()
             pool.queues.discard(ticket)
-        if not ticket.outcome.done():
+        if ticket.outcome.cancelled():
             raise RequestError("caller_left", "the caller left before the reply")
         if isinstance(outcome := ticket.outcome.result(), RequestError):
             raise outcome
@@ -96,6 +101,7 @@ class Dispatcher:
         if isinstance(job, FileJob):
             model, is_dag, data = job.model, job.format == Input.DAG, job.file.data
             tokens = len(data) // (_BYTES_A_WORD if job.format == Input.TEXT else _BYTES_A_ROW)
+            other_bytes = len(job.lexicon) + len(job.companion.data if job.companion else b"")
         else:
             try:
                 model, text, dag = msgspec.structs.astuple(msgspec.json.decode(job.body, type=_Envelope))
@@ -103,8 +109,10 @@ class Dispatcher:
                 model = text = dag = None  # The worker will say what is wrong.
             is_dag = dag is not None
             tokens = job.body.count(b'"form"') + len(text or "") // _BYTES_A_WORD + (dag or "").count("\n")
+            other_bytes = len(job.body)
         default = self.settings.morph_model if is_dag or job.verb == Verb.SEGMENT else _UNNAMED
-        return model or default, max(tokens, 1)
+        # A large lexicon is as much work as many words, and so keeps its request out of others' batches.
+        return model or default, max(tokens, other_bytes // _OTHER_BYTES_A_TOKEN, 1)
 
 
 def _cores() -> int:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from mwe_common.cutting import Chunk, Cutter, Piece
+from mwe_common.results import Summary
 from mwe_models.polish.options import Strategy
 from mwe_server.catalogue import Catalogue, Entry
 from mwe_server.errors import RequestError
@@ -14,6 +16,7 @@ class Verb(StrEnum):
     TAG = auto()
     SEGMENT = auto()
     MARGINALS = auto()
+    CHOOSE = auto()
 
 
 class Input(StrEnum):
@@ -41,14 +44,6 @@ class OnError(StrEnum):
     KEEP = auto()
 
 
-class Upload(NamedTuple):
-    """A file, or a chunk of one that starts at this line and this code point."""
-
-    data: bytes
-    first_line: int = 1
-    first_offset: int = 0
-
-
 class Setup(NamedTuple):
     """A worker's first message. It answers with the devices of the models that it has warmed up."""
 
@@ -68,12 +63,14 @@ class JsonJob(NamedTuple):
 
 @dataclass(frozen=True)
 class FileJob:
-    file: Upload
-    companion: Upload | None = None
+    file: Piece
+    companion: Piece | None = None
     format: Input = Input.CONLLU
     encoding: str = "utf-8"
     by_line: bool = False
     model: str | None = None
+    # The model, or that there is none, was chosen by the file's words and not by the user.
+    chosen: bool = False
     verb: Verb = Verb.TAG
     output: Output | None = None
     strategy: Strategy = Strategy.CRF
@@ -83,6 +80,14 @@ class FileJob:
     confidences: bool = False
     on_error: OnError = OnError.STOP
 
+    @property
+    def chunk(self) -> Chunk:
+        return Chunk(self.file, self.companion)
+
+    @property
+    def cutter(self) -> Cutter:
+        return Cutter(self.format, self.by_line)
+
 
 Job = JsonJob | FileJob
 
@@ -91,24 +96,12 @@ Job = JsonJob | FileJob
 class Result:
     # The model that tagged, and then any that split the text for it. None is needed if there are no words.
     models: list[str]
-    body: bytes = b""
+    summary: Summary = field(default_factory=Summary)
     media_type: str = "application/json"
-    sentences: int = 0
-    words: int = 0
-    # Each is counted only by its own kind of model.
-    mwes: int | None = None
-    guessed: int | None = None
-    # For each column that the model would use: the sentences without it, and the line of the first.
-    lacking: dict[str, dict[str, int]] = field(default_factory=dict)
+    # In pieces, so that a large one is never copied whole.
+    body: list[bytes] = field(default_factory=list)
     # Why each bad sentence that was passed through is bad.
     kept: list[RequestError] = field(default_factory=list)
-
-    def add_lack(self, column: str, sentences: int, first_line: int) -> None:
-        self.lacking.setdefault(column, {"sentences": 0, "first_line": first_line})["sentences"] += sentences
-
-    def counts(self) -> dict[str, Any]:
-        counts = {name: getattr(self, name) for name in ("sentences", "words", "mwes", "guessed", "lacking")}
-        return {name: count for name, count in counts.items() if count is not None}
 
 
 Outcome = Result | RequestError

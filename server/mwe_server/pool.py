@@ -13,13 +13,18 @@ from mwe_server.worker import Worker, WorkerLostError
 
 _log = logging.getLogger(__name__)
 
+# Work whose callers have all left gets this long to end by itself, since a new worker takes as long to start.
+_GRACE_SECONDS = 1.0
+_RESTART_SECONDS = 2.0
+_START_FAILURES = OSError, RequestError, WorkerLostError
+
 
 class Pool:
-    """It has a number of *seats*, each with a task that feeds the worker in it."""
+    """It has a number of slots, each with a task that feeds the worker in it."""
 
-    def __init__(self, seats: int, setup: Setup) -> None:
+    def __init__(self, slots: int, setup: Setup) -> None:
         self.queues = Queues(setup.settings.max_queued_requests, setup.settings.max_batch_tokens)
-        self.seats = seats
+        self.slots = slots
         self.workers: dict[int, Worker] = {}
         self.devices: dict[str, str] = {}
         self._setup = setup
@@ -28,13 +33,16 @@ class Pool:
         self._idle: deque[asyncio.Future[None]] = deque()
         # Until some work is done, further workers would only compile the same kernels.
         self._has_worked = asyncio.Event()
+        self._grace_seconds = _GRACE_SECONDS
+        # It has no worker, and the last one that was tried did not start.
+        self.is_broken = False
 
     async def start(self, workers: int, launched: Worker | None = None) -> None:
         """Warm up this many. The first goes alone, so that the others find its kernels compiled."""
-        for seats in (range(workers)[:1], range(workers)[1:]):
-            await asyncio.gather(*(self._seat(seat, self._setup, launched) for seat in seats))
+        for slots in (range(workers)[:1], range(workers)[1:]):
+            await asyncio.gather(*(self._launch(slot, self._setup, launched) for slot in slots))
             launched = None
-        self._feeders = [asyncio.create_task(self._feed(seat)) for seat in range(self.seats)]
+        self._feeders = [asyncio.create_task(self._feed(slot)) for slot in range(self.slots)]
 
     def submit(self, ticket: Ticket) -> None:
         self.queues.add(ticket)
@@ -47,52 +55,86 @@ class Pool:
             feeder.cancel()
         await asyncio.gather(*(worker.stop() for worker in self.workers.values()))
 
-    async def _feed(self, seat: int) -> None:
+    async def _feed(self, slot: int) -> None:
         while True:
+            # While the server is not ready no request may come, so nothing else would try again.
+            while self.is_broken and not self.queues:
+                await asyncio.sleep(_RESTART_SECONDS)
+                with suppress(*_START_FAILURES):
+                    await self._fill(slot)
             if not self.queues:
                 waking = asyncio.get_running_loop().create_future()
-                (self._idle.append if seat in self.workers else self._idle.appendleft)(waking)
+                (self._idle.append if slot in self.workers else self._idle.appendleft)(waking)
                 await waking
-            if seat and seat not in self.workers:
+            if slot and slot not in self.workers:
                 await self._has_worked.wait()
                 # Others may clear the queues while this one starts, so it takes nothing yet.
-                with suppress(OSError, RequestError, WorkerLostError):
-                    await self._fill(seat)
+                with suppress(*_START_FAILURES):
+                    await self._fill(slot)
             if self.queues:
-                await self._run(seat, self.queues.take())
+                await self._run(slot, self.queues.take())
                 self._has_worked.set()
 
-    async def _run(self, seat: int, batch: list[Ticket], *, is_retry: bool = False) -> None:
+    async def _run(self, slot: int, batch: list[Ticket], *, is_retry: bool = False) -> None:
         metrics.BATCH_REQUESTS.observe(len(batch))
         try:
-            await self._fill(seat)
-            outcomes = await self._ask(seat, [ticket.job for ticket in batch])
+            await self._fill(slot)
+            outcomes = await self._ask_while_wanted(slot, batch)
         except Exception as error:
             if isinstance(error, WorkerLostError) and not is_retry:
                 # Each goes alone, so that a job which kills its worker takes no other with it.
                 for ticket in batch:
-                    await self._run(seat, [ticket], is_retry=True)
+                    if not ticket.outcome.done():
+                        await self._run(slot, [ticket], is_retry=True)
                 return
             outcomes = [RequestError.of(error)] * len(batch)
-        for ticket, outcome in zip(batch, outcomes, strict=True):
-            ticket.outcome.set_result(outcome)
+        for ticket, outcome in zip(batch, outcomes, strict=False):
+            if not ticket.outcome.done():
+                ticket.outcome.set_result(outcome)
 
-    async def _fill(self, seat: int) -> None:
-        if seat not in self.workers:
-            await self._seat(seat, self._setup._replace(preload=[]))
+    async def _ask_while_wanted(self, slot: int, batch: list[Ticket]) -> list[Outcome]:
+        """If every caller leaves, the worker is stopped, and there are no outcomes."""
+        timer = asyncio.timeout(None)
+        is_running = True
 
-    async def _seat(self, seat: int, setup: Setup, launched: Worker | None = None) -> None:
-        self.workers[seat] = launched or await Worker.launch(one_thread=not setup.is_neural)
-        for outcome in await self._ask(seat, setup):
+        def on_departure(_: object) -> None:
+            if is_running and timer.when() is None and all(ticket.outcome.done() for ticket in batch):
+                timer.reschedule(asyncio.get_running_loop().time() + self._grace_seconds)
+
+        try:
+            async with timer:
+                for ticket in batch:
+                    ticket.outcome.add_done_callback(on_departure)
+                outcomes = await self._ask(slot, [ticket.job for ticket in batch])
+        except TimeoutError:
+            # Or callers who never wait as long as a model takes to load would never be served.
+            self._grace_seconds *= 2
+            await self.workers.pop(slot).stop()
+            return []
+        finally:
+            is_running = False
+        self._grace_seconds = _GRACE_SECONDS
+        return outcomes
+
+    async def _fill(self, slot: int) -> None:
+        if slot not in self.workers:
+            try:
+                await self._launch(slot, self._setup._replace(preload=[]))
+            finally:
+                self.is_broken = not self.workers
+
+    async def _launch(self, slot: int, setup: Setup, launched: Worker | None = None) -> None:
+        self.workers[slot] = launched or await Worker.launch(one_thread=not setup.is_neural)
+        for outcome in await self._ask(slot, setup):
             if isinstance(outcome, RequestError):
-                await self.workers.pop(seat).stop()
+                await self.workers.pop(slot).stop()
                 raise outcome
 
-    async def _ask(self, seat: int, message: Setup | list[Job]) -> list[Outcome]:
+    async def _ask(self, slot: int, message: Setup | list[Job]) -> list[Outcome]:
         try:
-            answer: Answer = await self.workers[seat].ask(message)
+            answer: Answer = await self.workers[slot].ask(message)
         except WorkerLostError as error:
-            del self.workers[seat]
+            del self.workers[slot]
             metrics.WORKERS_LOST.inc()
             _log.error(str(error))
             raise

@@ -15,6 +15,7 @@ class Ticket:
     # The queue's name.
     model: str
     tokens: int
+    # It is cancelled if the caller leaves.
     outcome: "asyncio.Future[Outcome]"
 
 

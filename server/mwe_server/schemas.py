@@ -1,27 +1,13 @@
-"""The JSON of the HTTP API."""
+"""The JSON of the HTTP API's replies."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
-
-from mwe_models.polish.options import Strategy
-
-MinConfidence = Annotated[
-    float | None, Field(ge=0, le=1, description="Keep the MWEs that are at least this probable.")
-]
+from pydantic import BaseModel, Field
 
 
-class _Request(BaseModel):
-    # A misspelt `lemma` must not quietly cost accuracy.
-    model_config = ConfigDict(extra="forbid")
-
-
-class Word(_Request):
-    """A word with its CoNLL-U columns. Only `form` is required."""
-
-    id: int | None = Field(default=None, description="The word's position in its sentence, from 1.")
-    form: str = Field(min_length=1)
+class Word(BaseModel):
+    id: int = Field(description="The word's position in its sentence, from 1.")
+    form: str
     lemma: str | None = None
     upos: str | None = None
     xpos: str | None = None
@@ -30,57 +16,6 @@ class Word(_Request):
     deprel: str | None = None
     deps: str | None = None
     misc: str | None = None
-
-
-class Sentence(_Request):
-    words: list[Word] = Field(min_length=1, fail_fast=True)
-
-
-class _Input(_Request):
-    model: str | None = None
-    text: str | None = Field(default=None, description="Blank lines part paragraphs.")
-    dag: str | None = Field(default=None, description="In Concraft-pl's format.")
-    by_line: bool = Field(default=False, description="Each line of `text` is one sentence.")
-
-    @model_validator(mode="after")
-    def _has_one_input(self) -> Self:
-        inputs = [name for name in ("sentences", "text", "dag") if name in type(self).model_fields]
-        if sum(getattr(self, name) is not None for name in inputs) != 1:
-            raise ValueError(f"expected exactly one of {', '.join(inputs)}")
-        return self
-
-
-class TagRequest(_Input):
-    """With no `model`, text and sentences go to the MWE model that fits, and a DAG to the Polish tagger."""
-
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"model": "en", "text": "She never gives up."}]}
-    )
-
-    sentences: Annotated[list[Sentence], Field(fail_fast=True)] | None = None
-    min_confidence: MinConfidence = None
-    lexicon: dict[str, str] = Field(
-        default={},
-        description="Further expressions to look for: lemmas, and their category.",
-        examples=[{"take walk": "LVC.full"}],
-    )
-
-
-class SegmentRequest(_Input):
-    strategy: Strategy = Strategy.CRF
-
-
-REQUESTS: dict[str, type[TagRequest | SegmentRequest]] = {
-    "tag": TagRequest,
-    "marginals": TagRequest,
-    "segment": SegmentRequest,
-}
-
-
-def describe_fault(steps: Sequence[int | str], cause: str) -> str:
-    """From the place and the message of a pydantic error."""
-    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:40]}" for step in steps)
-    return f"{place.removeprefix('.') or 'body'}: {cause.removeprefix('Value error, ')}"
 
 
 class _Placed(BaseModel):
@@ -148,6 +83,7 @@ class _SentenceReply(BaseModel):
     lacks: list[str] = Field(
         default=[], description="Columns that the model would use, but had to do without."
     )
+    unannotated: bool = Field(default=False, description="It is in another language than the chosen model.")
 
 
 class TaggedSentence(_SentenceReply):
@@ -156,7 +92,7 @@ class TaggedSentence(_SentenceReply):
 
 
 class TagReply(BaseModel):
-    model: str | None = Field(description="Null only if there were no sentences to choose one by.")
+    model: str | None = Field(description="Null only if there were no words to choose one by.")
     sentences: list[TaggedSentence]
 
 
@@ -172,6 +108,10 @@ class SentenceWithMarginals(_SentenceReply):
 class MarginalsReply(BaseModel):
     model: str | None
     sentences: list[SentenceWithMarginals]
+
+
+class Choice(BaseModel):
+    model: str | None = Field(description="Null if there are too few words to tell.")
 
 
 class ModelInfo(BaseModel):

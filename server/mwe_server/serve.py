@@ -2,9 +2,11 @@
 
 import asyncio
 import gc
+import os
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
@@ -77,10 +79,12 @@ async def _serve(settings: Settings, listener: socket.socket, private: bool) -> 
         server = http_server(create_app(dispatcher), settings)
         gc.freeze()
         gc.enable()
+        if private:
+            _end_with_client()
 
         async def warm_up() -> None:
             try:
-                await dispatcher.start(1 if private else dispatcher.common.seats, first_worker)
+                await dispatcher.start(1 if private else dispatcher.common.slots, first_worker)
             except Exception:
                 server.should_exit = server.force_exit = True
                 raise
@@ -94,6 +98,24 @@ async def _serve(settings: Settings, listener: socket.socket, private: bool) -> 
         await server.serve([listener])
         if not warming_up.cancel():
             warming_up.result()
+
+
+def _end_with_client() -> None:
+    """The client holds our standard input open, and the system closes it however the client ends.
+
+    On Windows, loading a DLL such as numpy's queries standard input, and hangs while a thread reads that
+    (numpy issue 24290). So this starts after the imports, and first puts the null device in its place.
+    """
+
+    def wait(pipe: int) -> None:
+        while os.read(pipe, 1):
+            pass
+        os._exit(0)
+
+    pipe, null = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(null, 0)
+    os.close(null)
+    threading.Thread(target=wait, args=[pipe], daemon=True).start()
 
 
 def http_server(app: "FastAPI", settings: Settings) -> "uvicorn.Server":

@@ -1,12 +1,15 @@
 """All that an operator may set. The command line makes each a flag and an environment variable."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from pathlib import Path
 
 from mwe_models.corpus.limits import Limits
 from mwe_models.neural.settings import Device
+
+# Of what is tagged at once. They keep a worker's memory within some hundreds of megabytes.
+_MAX_LINES, _MAX_READINGS = 1_000_000, 1_200_000
 
 
 class LogLevel(StrEnum):
@@ -37,6 +40,7 @@ class Settings:
     shutdown_seconds: int = 120
 
     max_body_bytes: int = 16 * 2**20
+    max_reply_bytes: int = 128 * 2**20
     max_sentence_words: int = 10_000
     max_word_characters: int = 10_000
     max_graph_edges: int = 1_000_000
@@ -45,4 +49,12 @@ class Settings:
 
     @property
     def limits(self) -> Limits:
-        return Limits(**{limit.name: getattr(self, limit.name) for limit in fields(Limits)})
+        return Limits(
+            self.max_sentence_words,
+            self.max_word_characters,
+            self.max_graph_edges,
+            self.max_node_edges,
+            self.max_edge_readings,
+            max_lines=_MAX_LINES,
+            max_readings=_MAX_READINGS,
+        )

@@ -1,12 +1,17 @@
-"""A worker process, as the web process holds it. Messages are pickles, each after its length."""
+"""A worker process, as the web process holds it. Messages are pickles, each after its length.
+
+An answer is followed by the bodies of its results, which are too large to copy into a pickle.
+"""
 
 import asyncio
 import os
 import pickle
 import struct
 import sys
+from collections import deque
 from contextlib import suppress
-from typing import Any, Self
+from itertools import chain
+from typing import IO, Any, Self
 
 LENGTH = struct.Struct("Q")
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -25,6 +30,17 @@ class WorkerLostError(Exception):
 def framed(message: object) -> tuple[bytes, bytes]:
     data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return LENGTH.pack(len(data)), data
+
+
+def write_answer(stream: IO[bytes], answer: object, bodies: list[list[bytes]]) -> None:
+    """`bodies` are lists within the answer. They are emptied, and `Worker.ask` gives each one bytearray."""
+    sizes, pieces = [sum(map(len, body)) for body in bodies], deque(chain.from_iterable(bodies))
+    for body in bodies:
+        body.clear()
+    stream.writelines(framed((answer, list(zip(bodies, sizes, strict=True)))))
+    while pieces:
+        stream.write(pieces.popleft())
+    stream.flush()
 
 
 class Worker:
@@ -59,7 +75,12 @@ class Worker:
             if not requests.is_closing():
                 requests.writelines(framed(message))
             [length] = LENGTH.unpack(await answers.readexactly(LENGTH.size))
-            return pickle.loads(await answers.readexactly(length))
+            answer, bodies = pickle.loads(await answers.readexactly(length))
+            for body, size in bodies:
+                body.append(whole := bytearray())
+                while len(whole) < size:
+                    whole += await answers.readexactly(min(size - len(whole), _BUFFER_BYTES))
+            return answer
         except (asyncio.IncompleteReadError, ConnectionError):
             raise WorkerLostError(f"a worker ended with status {await self._process.wait()}") from None
 

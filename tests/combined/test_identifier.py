@@ -175,7 +175,7 @@ def test_only_new_mwes_are_added_to_kept_ones():
     kept = [Mwe(0, (1, 3), "LVC"), Mwe(0, (8,), "VPC")]
     found = [Mwe(0, words, "VID") for words in [(1, 3), (1, 2, 3), (1,), (1, 6), (8, 9), (4, 5)]]
 
-    assert [mwe.indexes for mwe in added_to(kept, found)] == [(1, 6), (4, 5)]
+    assert [mwe.indexes for mwe in added_to(kept, [], found)] == [(1, 6), (4, 5)]
 
 
 def test_the_language_is_told_from_the_words(monkeypatch):

@@ -5,8 +5,6 @@ import json
 import pytest
 
 import mwe_client
-from mwe_models.corpus.expressions import Expression, read_expressions
-from mwe_models.errors import InputError
 from support import EXAMPLE, HEADER, codes_of, run, sentence
 
 TEXT = "He kicked the bucket, and she never gives up."
@@ -91,42 +89,6 @@ def test_a_lexicon_adds_expressions_without_training(tag, file, server):
         )
     assert listed.sentences[0].mwes[0].word_ids == [2, 3, 4]
     assert [2, 3, 4] not in [mwe.word_ids for mwe in plain.sentences[0].mwes]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "take walk\tLVC.full",
-        "expression\tcategory\tsource\ntake walk\tLVC.full\tmine",
-        "\ufefflemmas\tcategory\r\n# mine\r\n\r\n take  walk \tLVC.full\t\t\r\n",
-        '"take walk"\t"LVC.full"\ntake\twalk\tLVC.full\tsome note\n',
-    ],
-)
-def test_a_lexicon_is_read_as_people_save_it(text):
-    assert read_expressions(text.encode()) == (Expression(("take", "walk"), "LVC.full"),)
-
-
-@pytest.mark.parametrize(
-    ("data", "cause"),
-    [
-        (b"take walk LVC.full", "no tab"),
-        (b"take walk\t\tnote", "category of 'take walk' is ''"),
-        (b"take walk\tLVC:full", "one word without"),
-        (b"a b c d e f g h i j k\tVID", "11 lemmas"),
-        (b"caf\xe9 go\tVID", "UTF-8"),
-        (b"a b\tVID\rc d\tVID", "CR alone"),
-    ],
-)
-def test_a_bad_line_of_a_lexicon_is_named(data, cause):
-    with pytest.raises(InputError, match=f"^2: .*{cause}"):
-        read_expressions(b"give up\tVPC\n" + data)
-
-
-def test_notes_in_a_lexicon_are_passed_over():
-    assert read_expressions(b"Expression\tMWE category\nspill\tidiom\tnote\ngo on\tVPC\tcategory") == (
-        Expression(("spill",), "idiom"),
-        Expression(("go", "on"), "VPC"),
-    )
 
 
 def test_listed_words_may_be_apart_but_not_scrambled(http):

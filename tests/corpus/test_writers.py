@@ -54,6 +54,6 @@ def test_parsemetsv_and_its_companion_make_cupt():
 
     assert write_table(table, [], Format.PARSEMETSV) == b"# note\n1\tGo\tnsp\t_\n2\t!\t_\t_\n\n"
     assert write_table(table, [], Format.CUPT).decode() == (
-        f"{HEADER}# note\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\tSpaceAfter=No\t*\n"
+        f"{HEADER}# note\n# source_sent_id = . . 1\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\tSpaceAfter=No\t*\n"
         "2\t!\t!\tPUNCT\t_\t_\t1\tpunct\t_\t_\t*\n\n"
     )

@@ -10,7 +10,19 @@ import httpx
 import pytest
 import yaml
 
-from support import BIN, ROOT, Server, eventually, free_port, paused, program, run, ten_columns, toy_corpus
+from support import (
+    BIN,
+    ROOT,
+    Server,
+    eventually,
+    free_port,
+    paused,
+    program,
+    run,
+    ten_columns,
+    toy_corpus,
+    with_sources,
+)
 
 TOY = toy_corpus(3000, seed=5)
 
@@ -35,7 +47,7 @@ def nginx_command(folder, upstream, port):
 @contextmanager
 def nginx_before(folder, servers):
     """Two addresses take the place of the name that Docker's DNS would resolve."""
-    upstream = re.sub(r" *resolver .*\n", "", (ROOT / "deploy" / "upstream.conf").read_text())
+    upstream = re.sub(r" *resolver.*\n", "", (ROOT / "deploy" / "upstream.conf").read_text())
     upstream = re.sub(
         r"server tagger:3000 resolve(.*)",
         lambda line: " ".join(f"server {each.url.removeprefix('http://')}{line[1]}" for each in servers),
@@ -77,6 +89,7 @@ def test_nginx_accepts_the_configuration_as_it_is_shipped(tmp_path):
         pytest.skip("this nginx cannot follow DNS in an upstream")
     upstream = (ROOT / "deploy" / "upstream.conf").read_text()
 
+    assert "resolver_timeout 2s;" in upstream
     subprocess.run([*nginx_command(tmp_path, upstream, free_port()), "-t"], check=True)
 
 
@@ -95,7 +108,7 @@ def test_a_replica_killed_in_the_middle_of_a_corpus_changes_nothing(toy_model, f
                 eventually(lambda: doomed.metric("mwe_held_bytes"))
                 doomed.kill()
 
-        assert (client.returncode, output.read_text()) == (0, TOY)
+        assert (client.returncode, output.read_text()) == (0, with_sources(TOY))
         assert '"their_statuses":"502, 200"' in (tmp_path / "access.log").read_text()
 
         reply = http.post("/v1/tag/file?on_error=keep&model=toy", content="Zebulon\n\n" * 500)
@@ -104,7 +117,13 @@ def test_a_replica_killed_in_the_middle_of_a_corpus_changes_nothing(toy_model, f
         assert http.post("/v1/tag/file", content=b"#" * (2**24 + 1)).json()["code"] == "limit_exceeded"
         other.kill()
         other.wait()
-        assert http.get("/v1/models").json()["code"] == "not_ready"
+        for _ in range(2):  # once as the last replica refuses, and once with none left to try
+            reply = http.get("/v1/models")
+            assert (reply.status_code, reply.json()["code"], reply.headers["Retry-After"]) == (
+                503,
+                "not_ready",
+                "1",
+            )
 
 
 def test_a_dask_cluster_gives_the_clients_output(server, toy_model, file, tmp_path):

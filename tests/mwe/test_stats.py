@@ -50,7 +50,9 @@ def test_shapes_are_counted_by_category(mwe_models, file):
     ],
 )
 def test_the_figures_of_the_slides(mwe_models, parseme, language, expected):
-    files = [path for path in (parseme / "1.1" / language).glob("*.xz") if not path.name.startswith("test")]
+    files = [
+        path for part in ("train", "dev") for path in (parseme / "1.1" / language).glob(f"{part}.cupt.xz")
+    ]
     shares = json.loads(mwe_models("stats", *files, "--json").stdout)["all"]
 
     assert {name: shares[name] for name in expected} == expected

@@ -169,5 +169,5 @@ def test_weights_that_do_not_fit_the_layers_are_a_damaged_model(neural_model, tm
     manifest = shutil.copytree(neural_model, tmp_path / "mine") / "model.json"
     manifest.write_text(manifest.read_text().replace('"crf"', '"softmax"'))
 
-    with pytest.raises(ModelError, match=r"mine: the model is damaged.*do not match"):
+    with pytest.raises(ModelError, match=r"mine: the model is damaged.*design.classifier is not"):
         kinds.load_mwe_tagger(ModelFolder.open(manifest.parent))

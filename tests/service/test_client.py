@@ -6,7 +6,7 @@ import pytest
 
 import mwe_client
 from mwe_client import Client, InputError, Lack, ModelError, Word
-from support import EXAMPLE, HEADER, row, ten_columns, toy_corpus
+from support import EXAMPLE, HEADER, row, ten_columns, toy_corpus, with_sources
 
 TOY = toy_corpus(30, seed=5)
 CONLLU = ten_columns(TOY)
@@ -66,7 +66,9 @@ def test_words_may_be_objects_mappings_or_forms(client):
 def test_the_result_does_not_depend_on_the_chunks(client, file, text, encoding, chunk_bytes):
     path = file("in.conllu", text.encode(encoding))
 
-    assert tagged(client, path, encoding=encoding.removesuffix("-sig"), chunk_bytes=chunk_bytes) == TOY
+    expected = TOY if "PARSEME:MWE" in text else with_sources(TOY)
+
+    assert tagged(client, path, encoding=encoding.removesuffix("-sig"), chunk_bytes=chunk_bytes) == expected
 
 
 @CHUNK_SIZES
@@ -115,7 +117,7 @@ def test_a_companion_is_cut_in_step(client, file, chunk_bytes):
     spaced = "# a block of comments\n\n" + CONLLU.replace("\n\n", "\n\n\n")
 
     file("a.conllu.gz", gzip.compress(spaced.encode()))
-    assert tagged(client, path, to_format="cupt", chunk_bytes=chunk_bytes) == TOY
+    assert tagged(client, path, to_format="cupt", chunk_bytes=chunk_bytes) == with_sources(TOY)
     for companion, message in [
         (CONLLU[:-2] + "\n6 x\n", r"a\.conllu:180: found 1"),
         (CONLLU + row(1), r"a\.conllu:181: .* ends before"),
@@ -141,7 +143,7 @@ def test_a_failure_leaves_the_earlier_output_and_the_next_run_tidies_up(client, 
         client.tag_file(source, output, chunk_bytes=200)
     assert output.read_text() == "earlier"
     client.tag_file(file("in.conllu", CONLLU), output)
-    assert (sorted(tmp_path.iterdir()), output.read_text()) == ([source, output], TOY)
+    assert (sorted(tmp_path.iterdir()), output.read_text()) == ([source, output], with_sources(TOY))
 
 
 def test_an_unknown_model_is_a_model_error(client):

@@ -11,7 +11,19 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import BIN, EXAMPLE, codes_of, eventually, has_ended, row, run, ten_columns, toy_corpus
+from support import (
+    BIN,
+    EXAMPLE,
+    codes_of,
+    eventually,
+    has_ended,
+    row,
+    run,
+    ten_columns,
+    toy_corpus,
+    with_sources,
+    without_sources,
+)
 
 TOY = toy_corpus(30, seed=5)
 CONLLU = ten_columns(TOY)
@@ -34,13 +46,13 @@ def client(server, tmp_path):
 def test_the_demo_needs_no_options_and_no_proxy():
     done = run("mwe-client", "tag", EXAMPLE, env=os.environ | {"http_proxy": "http://127.0.0.1:1"})
 
-    assert ten_columns(done.stdout) == EXAMPLE.read_text()
+    assert ten_columns(without_sources(done.stdout)) == EXAMPLE.read_text()
     assert {"1:VPC.full", "1:LVC.full", "1:VID"} <= set(codes_of(done.stdout))
     assert "with the model en" in done.stderr
 
 
 def test_a_private_server_takes_a_folder_and_a_remote_one_does_not(client, toy_model):
-    assert run("mwe-client", "tag", "-", "-m", toy_model, input=CONLLU.encode()).stdout == TOY
+    assert run("mwe-client", "tag", "-", "-m", toy_model, input=CONLLU.encode()).stdout == with_sources(TOY)
     assert "never a folder" in client("tag", EXAMPLE, "-m", toy_model, status=2).stderr
     assert (
         "nowhere: cannot read the model"
@@ -71,7 +83,7 @@ def test_a_private_server_never_outlives_its_client(tmp_path, ending):
 def test_output_is_utf8_whatever_the_locale_and_the_name(client, file):
     path = file("dwa słowa.CONLLU.GZ", gzip.compress(CONLLU.encode()))
 
-    assert client("tag", path, env={"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}).stdout == TOY
+    assert client("tag", path, env={"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}).stdout == with_sources(TOY)
 
 
 def test_the_outputs_name_gives_its_format(client, file, tmp_path):
@@ -86,10 +98,10 @@ def test_several_inputs_go_to_a_folder_or_make_one_file(client, file, tmp_path):
     client("tag", *inputs, "-o", "out")
 
     written = {path.name: path.read_bytes().decode() for path in (tmp_path / "out").iterdir()}
-    assert written == {"a.cupt": TOY, "b.cupt": TOY, "empty.cupt": ""}
+    assert written == {"a.cupt": with_sources(TOY), "b.cupt": TOY, "empty.cupt": ""}
     client("tag", inputs[0], "-o", "new/")
     assert (tmp_path / "new" / "a.cupt").is_file()
-    assert client("tag", *inputs).stdout == TOY + TOY.partition("\n")[2]
+    assert client("tag", *inputs).stdout == with_sources(TOY) + TOY.partition("\n")[2]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +158,7 @@ def test_bad_input_gets_one_message(client, file, name, content, status, message
 
 
 def test_the_summary_counts_broken_trees(client, file):
-    done = client("tag", file("a.cupt", TOY.replace("\t0\troot", "\t4\troot", 2)))
+    done = client("tag", file("a.cupt", TOY.replace("\t0\troot", "\t4\troot", 2)), "--keep-mwes")
 
     assert done.stderr.endswith(
         "2 sentences tagged without a tree (missing or broken), the first at line 2\n"
@@ -225,3 +237,28 @@ def test_help_imports_nothing_heavy(command):
 def test_wrong_usage_exits_with_2_and_writes_nothing(client, tmp_path, arguments):
     assert client(*arguments, status=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.XML", "out.json.gz", "out.tsv", "out.xlsx", "out.cupt.bz2"])
+def test_an_outputs_name_must_not_promise_another_format(client, tmp_path, name):
+    message = client("tag", EXAMPLE, "-o", tmp_path / name, status=2).stderr
+
+    assert ".conllu, .cupt, .parsemetsv, .dag, .jsonl" in message or "only .gz and .xz" in message
+    assert not list(tmp_path.glob("*out*"))
+
+
+@pytest.mark.parametrize("options", [["out.txt"], ["out.out"], ["out"], ["out.csv", "--format", "cupt"]])
+def test_a_name_that_promises_nothing_gets_cupt(client, tmp_path, options):
+    client("tag", EXAMPLE, "-o", tmp_path / options[0], *options[1:])
+
+    assert (tmp_path / options[0]).read_text().startswith("# global.columns")
+
+
+def test_an_input_in_another_format_is_told_which_are_read(client, file):
+    message = client("tag", file("in.jsonl", "{}"), status=2).stderr
+
+    assert (
+        ".jsonl is not an input format; those are conllu, cupt, parsemetsv, dag, txt. Save its text"
+        in message
+    )
+    assert "name a .jsonl file" in client("marginals", EXAMPLE, "-o", "out.csv", status=2).stderr

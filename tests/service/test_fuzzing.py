@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mwe_models.corpus.expressions import read_expressions
+from mwe_models.corpus.lexicon_file import read_expressions
 from mwe_models.errors import InputError
 from support import BIN, dag, rows_of, ten_columns, toy_corpus
 
@@ -93,10 +93,13 @@ def test_a_lexicon_gives_a_round_trip_or_a_located_error(edits):
         lexicon, line = (), error.line
         assert 1 <= line <= text.count("\n") + 1
     quoted = [
-        [" ".join(lemmas).replace('"', '""'), category.replace('"', '""')] for lemmas, category in lexicon
+        [" ".join(lemmas).replace('"', '""'), category.replace('"', '""')] for lemmas, category, _ in lexicon
     ]
 
-    assert read_expressions("".join(f'"{a}"\t"{b}"\n' for a, b in quoted).encode()) == lexicon
+    again = read_expressions(
+        "".join(f'"{a}"\t"{b}"\n' for a, b in [("lemmas", "category"), *quoted]).encode()
+    )
+    assert [each[:2] for each in again] == [each[:2] for each in lexicon]
 
 
 def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_description(server, tmp_path):

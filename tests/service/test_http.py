@@ -6,7 +6,17 @@ import unicodedata
 import httpx
 import pytest
 
-from support import EXAMPLE, codes_of, row, run, running_server, sentence, ten_columns, toy_corpus
+from support import (
+    EXAMPLE,
+    codes_of,
+    row,
+    run,
+    running_server,
+    sentence,
+    ten_columns,
+    toy_corpus,
+    with_sources,
+)
 
 PICK_UP = [
     {"form": "Pick", "lemma": "pick", "upos": "VERB", "head": 0, "deprel": "root"},
@@ -94,7 +104,7 @@ def test_a_sentence_does_not_depend_on_its_batch(http):
 def test_a_file_comes_back_with_its_summary(http):
     reply = http.post("/v1/tag/file", content=ten_columns(TOY) + row(1, "ólo", 7))
 
-    assert reply.text == TOY + row(1, "ólo", 7, "*") + "\n"
+    assert reply.text == with_sources(TOY + row(1, "ólo", 7, "*") + "\n")
     assert reply.headers["MWE-Model"] == "toy"
     summary = json.loads(reply.headers["MWE-Summary"])
     assert (summary["sentences"], summary["words"], summary["mwes"]) == (41, 201, TOY.count("1:"))
@@ -105,7 +115,7 @@ def test_a_file_comes_back_with_its_summary(http):
     "change", [lambda text: unicodedata.normalize("NFD", text), lambda text: text.replace("fóg", " F\xadÓG ")]
 )
 def test_words_are_normalised_for_look_up_only(http, change):
-    assert http.post("/v1/tag/file", content=change(ten_columns(TOY))).text == change(TOY)
+    assert http.post("/v1/tag/file", content=change(ten_columns(TOY))).text == with_sources(change(TOY))
 
 
 @pytest.mark.parametrize(

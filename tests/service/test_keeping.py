@@ -6,7 +6,7 @@ import json
 import pytest
 
 from mwe_client import Client
-from support import HEADER, dag, row, rows_of, run, ten_columns, toy_corpus
+from support import HEADER, dag, row, rows_of, run, ten_columns, toy_corpus, with_sources, without_sources
 
 TOY = toy_corpus(12, seed=5)
 BODY, CONLLU = TOY.removeprefix(HEADER), ten_columns(TOY)
@@ -32,7 +32,10 @@ def test_bad_sentences_stay_in_place_as_not_annotated(keep, chunk_bytes):
     output, summary = keep("a.conllu", text, chunk_bytes=chunk_bytes)
 
     kept_spaces, kept_id = f"# id = 1\n{row(1, 'a', 0, '_')}2 b c\t_\n\n", row("x", "a", 0, "_") + "\n"
-    assert output == HEADER + kept_spaces + BODY + kept_id + BODY + kept_id
+    assert without_sources(output) == HEADER + kept_spaces + BODY + kept_id + BODY + kept_id
+    assert [line.split()[-1] for line in output.splitlines() if "source" in line] == [
+        str(number) for number in (*range(2, 14), *range(15, 27))
+    ]
     assert (summary.model, summary.sentences, summary.kept) == ("toy", 24, 3)
     assert [fault.line for fault in summary.faults] == [3, LINES + 5, 2 * LINES + 7]
 
@@ -93,7 +96,7 @@ def test_the_command_reports_them_and_succeeds(server, file):
     path = file("a.conllu", CONLLU + "bad\n\n" * 200)
     done = run("mwe-client", "tag", path, "--on-error", "keep", "--server", server)
 
-    assert done.stdout == TOY + "bad\t_\n\n" * 200
+    assert done.stdout == with_sources(TOY) + "bad\t_\n\n" * 200
     assert done.stderr.startswith(f"{path}:{LINES + 1}: found 1 tab-separated column")
     assert "200 bad sentences kept unannotated" in done.stderr
 
@@ -106,4 +109,4 @@ def test_in_text_without_blank_lines_only_the_bad_line_is_kept(keep, model):
 
 
 def test_a_block_of_comments_before_a_bad_sentence_stays_apart(keep):
-    assert keep("a.conllu", CONLLU + "# note\n \n\nbad\n")[0] == TOY + "# note\n\nbad\t_\n\n"
+    assert keep("a.conllu", CONLLU + "# note\n \n\nbad\n")[0] == with_sources(TOY) + "# note\n\nbad\t_\n\n"

@@ -20,10 +20,11 @@ import pytest
 import stamina
 
 from mwe_client import AsyncClient, Client, InputError, ModelError, OutputError, ServerError, UsageError
-from support import BIN, EXAMPLE, Server, eventually, paused, run, ten_columns, toy_corpus
+from support import BIN, EXAMPLE, Server, eventually, paused, run, ten_columns, toy_corpus, with_sources
 
 TOY = toy_corpus(300, seed=5)
 CONLLU = ten_columns(TOY)
+TAGGED = with_sources(TOY)
 SMALL = {"chunk_bytes": 2000}
 BUSY = httpx.Response(
     429, json={"code": "overloaded", "message": "full"}, headers={"MWE-Version": "0", "Retry-After": "7"}
@@ -36,6 +37,10 @@ class Unreliable(httpx.HTTPTransport):
     def __init__(self, fault=lambda number: None):
         super().__init__()
         self.fault, self.requests = fault, []
+
+    @property
+    def chunks(self):
+        return sum(request.url.path == "/v1/tag/file" for request in self.requests)
 
     def handle_request(self, request):
         self.requests.append(request)
@@ -55,7 +60,7 @@ def waits():
 
 
 def interrupted(server, source, output, after=8, **options):
-    transport = Unreliable(lambda number: number > after and httpx.ConnectError("gone"))
+    transport = Unreliable(lambda number: transport.chunks > after and httpx.ConnectError("gone"))
     with Client(server, transport=transport, retries=0) as client, pytest.raises(ServerError) as caught:
         client.tag_file(source, output, in_flight=1, **SMALL, **options)
     assert "--resume" in caught.value.__notes__[0]
@@ -65,7 +70,7 @@ def resumed(server, source, output, **options):
     """The summary, and the number of chunks sent."""
     with Client(server, transport=(transport := Unreliable())) as client:
         summary = client.tag_file(source, output, resume=True, **SMALL | options)
-    return summary, sum(request.method == "POST" for request in transport.requests)
+    return summary, transport.chunks
 
 
 def contents(folder):
@@ -77,7 +82,7 @@ def test_passing_faults_are_retried_with_growing_waits(server, file, waits):
     with Client(server, transport=Unreliable(faults.get)) as client:
         client.tag_file(file("a.conllu", CONLLU), output := io.BytesIO(), in_flight=1, **SMALL)
 
-    assert output.getvalue().decode() == TOY
+    assert output.getvalue().decode() == TAGGED
     assert 0.25 <= waits[0] <= waits[1] < waits[2] < 7 <= waits[3]
 
 
@@ -113,9 +118,9 @@ def test_replies_that_overtake_each_other_are_written_in_order(server, file):
         assert number != 2 or fourth_is_sent.wait(60)
 
     with Client(server, transport=Unreliable(hold_the_second)) as client:
-        client.tag_file(file("a.conllu", CONLLU), output := io.BytesIO(), **SMALL)
+        client.tag_file(file("a.conllu", CONLLU), output := io.BytesIO(), model="toy", **SMALL)
 
-    assert output.getvalue().decode() == TOY
+    assert output.getvalue().decode() == TAGGED
 
 
 @pytest.mark.parametrize("name", ["out.cupt", "out.cupt.gz", "out.jsonl.xz"])
@@ -127,7 +132,7 @@ def test_a_resumed_run_gives_the_bytes_of_an_unbroken_one(server, file, tmp_path
     output = file(f"out/{name}", "earlier")
 
     interrupted(server, source, output)
-    interrupted(server, source, output, after=4, resume=True)
+    interrupted(server, source, output, after=3, resume=True)
 
     assert output.read_text() == "earlier"
     assert resumed(server, source, output) == (summary, chunks - 8 - 3)
@@ -152,7 +157,7 @@ def test_resuming_trusts_only_what_is_whole_on_disk(server, file, tmp_path, dama
     interrupted(server, source, output, resume=True)
     resumed(server, source, output)
 
-    assert output.read_text() == TOY
+    assert output.read_text() == TAGGED
 
 
 @pytest.mark.parametrize(
@@ -194,7 +199,7 @@ def test_a_killed_client_resumes_but_not_with_a_retrained_model(server, toy_mode
 
     assert "the model toy has changed" in refusal
     assert "1,800 sentences" in done.stderr
-    assert output.read_text() == TOY + TOY.partition("\n")[2] * 5
+    assert output.read_text() == with_sources(TOY + TOY.partition("\n")[2] * 5)
 
 
 def test_a_run_that_a_bad_sentence_stopped_goes_on_with_keep(server, file, tmp_path):
@@ -203,7 +208,7 @@ def test_a_run_that_a_bad_sentence_stopped_goes_on_with_keep(server, file, tmp_p
         resumed(server, source, output)
 
     assert resumed(server, source, output, on_error="keep")[1] == 1
-    assert output.read_text() == TOY + "bad\t_\n\n"
+    assert output.read_text() == TAGGED + "bad\t_\n\n"
 
 
 def test_a_full_disk_leaves_the_earlier_output_whole_and_can_be_resumed(server, file):
@@ -217,7 +222,7 @@ def test_a_full_disk_leaves_the_earlier_output_whole_and_can_be_resumed(server, 
     assert "--resume" in done.stderr
     assert output.read_text() == "earlier"
     run(*command, "--resume")
-    assert output.read_text() == TOY
+    assert output.read_text() == TAGGED
 
 
 def test_a_private_output_stays_private(server, file, tmp_path):
@@ -250,7 +255,7 @@ def test_files_before_a_missing_one_are_finished(server, file, tmp_path):
     with Client(server) as client, pytest.raises(InputError, match=r"b\.conllu: No such file"):
         client.tag_file([file("a.conllu", CONLLU), tmp_path / "b.conllu"], tmp_path / "out")
 
-    assert (tmp_path / "out" / "a.cupt").read_text() == TOY
+    assert (tmp_path / "out" / "a.cupt").read_text() == TAGGED
 
 
 def test_wrong_usage_is_refused_before_any_work(server, file, tmp_path):
@@ -312,7 +317,7 @@ def test_the_async_client_matches(server, file, tmp_path):
 
     answers = asyncio.run(together())
 
-    assert (tmp_path / "a.cupt").read_text() == TOY
+    assert (tmp_path / "a.cupt").read_text() == TAGGED
     assert verbs(AsyncClient) == verbs(Client)
     with Client(server) as client:
         assert answers == list(calls(client))

@@ -18,7 +18,7 @@ from mwe_models.corpus.formats import Format
 from mwe_models.errors import InputError
 
 if TYPE_CHECKING:
-    from mwe_models.corpus.files import Corpus
+    from mwe_models.corpus.files import Corpus, Texts
     from mwe_models.scoring.parseme import Line, Score
 
 _HEADINGS = "P", "R", "F1", "Correct", "Predicted", "Gold"
@@ -39,18 +39,24 @@ def evaluate(
         typer.Option(help="Training data, to score seen and unseen MWEs apart. May be repeated."),
     ] = None,
     as_json: Json = False,
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="Leave out of both files a sentence that either has wrong.")
+    ] = False,
     file_format: Annotated[
         Scored | None, typer.Option("--from", help="The files' format.", show_default="by extension")
     ] = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Score MWEs with the PARSEME measures, or words, tags and lemmas if gold is DAG or plain CoNLL-U."""
-    from mwe_models.corpus.files import extension, read_corpus
+    from mwe_models.corpus.files import Texts, extension, read_corpus
     from mwe_models.polish.corpora import is_dag
 
     with errors_as_exit_status():
+        texts = Texts(encoding)
+        if skip_bad:
+            texts.left_out.update(_bad_sentences([gold, predicted], file_format, encoding))
         if file_format == Scored.DAG or (file_format is None and (is_dag(gold) or is_dag(predicted))):
-            _score_segments(gold, predicted, file_format, encoding, as_json)
+            _score_segments(gold, predicted, file_format, texts, as_json)
             return
 
         def read(paths: list[Path]) -> Corpus:
@@ -59,25 +65,44 @@ def evaluate(
                 file_format=Format(file_format) if file_format else None,
                 encoding=encoding,
                 need_categories=False,
+                skip_bad=skip_bad,
+                left_out=texts.left_out,
             )
 
         theirs = read([gold])
         if not theirs.annotated_words.any() and (file_format or extension(gold)) == Scored.CONLLU:
-            _score_segments(gold, predicted, file_format, encoding, as_json)
+            _score_segments(gold, predicted, file_format, texts, as_json)
         else:
             _score_mwes(theirs, read([predicted]), read(train) if train else None, as_json)
 
 
+def _bad_sentences(paths: list[Path], file_format: str | None, encoding: str) -> dict[Path, set[int]]:
+    """Each file's. Files with the same number of sentences lose the same ones, and so stay in step."""
+    from mwe_models.corpus.faults import faults_in
+    from mwe_models.corpus.files import Texts, errors_in, format_of
+    from mwe_models.polish.corpora import is_dag
+
+    faults = {}
+    for path in paths:
+        with errors_in(path):
+            own_format = file_format or (Scored.DAG if is_dag(path) else format_of(path))
+            faults[path] = faults_in(Texts(encoding).read(path), own_format)
+        if errors := faults[path].errors:
+            left_out = f"bad sentences left out: {len(errors):,}"
+            print(f"{path}: {left_out}. The first is at line {errors[min(errors)]}", file=sys.stderr)
+    return {
+        path: {number for other in faults.values() if other.total == own.total for number in other.errors}
+        for path, own in faults.items()
+    }
+
+
 def _score_segments(
-    gold: Path, predicted: Path, file_format: str | None, encoding: str, as_json: bool
+    gold: Path, predicted: Path, file_format: str | None, texts: Texts, as_json: bool
 ) -> None:
-    from mwe_models.corpus.files import Texts
     from mwe_models.polish.corpora import read_source
     from mwe_models.scoring import segments
 
-    theirs, ours = (
-        read_source(path, Texts(encoding), None, file_format).document() for path in (gold, predicted)
-    )
+    theirs, ours = (read_source(path, texts, None, file_format).document() for path in (gold, predicted))
     if not any(segment.tags - {"_"} for segment in theirs.segments.values()):
         raise InputError("no word has an MWE code or a tag: nothing to score against", file=str(gold))
     scores = segments.report(theirs, ours)

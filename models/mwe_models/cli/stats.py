@@ -1,18 +1,20 @@
 """`mwe-models stats`."""
 
 import json
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mwe_models.cli.common import Encoding, From, Json, errors_as_exit_status, print_table
+from mwe_models.cli.common import Encoding, From, Json, SkipBad, errors_as_exit_status, print_table
 
 
 def stats(
     files: Annotated[list[Path], typer.Argument(help="Annotated files, counted as one corpus.")],
     as_json: Json = False,
+    skip_bad: SkipBad = False,
     file_format: From = None,
     encoding: Encoding = "utf-8",
 ) -> None:
@@ -21,7 +23,11 @@ def stats(
     from mwe_models.mwe.stats import SHARES, count_shapes
 
     with errors_as_exit_status():
-        corpus = read_corpus(files, file_format=file_format, encoding=encoding, need_categories=False)
+        corpus = read_corpus(
+            files, file_format=file_format, encoding=encoding, need_categories=False, skip_bad=skip_bad
+        )
+    for first in corpus.skipped[:1]:
+        print(f"Bad sentences left out: {len(corpus.skipped):,}. The first is {first}", file=sys.stderr)
     batch = corpus.batch
     counts = count_shapes(batch, corpus.mwes)
     categories = {category: _percentages(count) for category, count in counts.items()}

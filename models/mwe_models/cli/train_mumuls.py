@@ -102,10 +102,10 @@ def mumuls(
     with errors_as_exit_status(), needing_torch(), ExitStack() as stack:
         check_destination(output, force=force)
         from mwe_models.neural.checkpoint import Checkpoint
-        from mwe_models.neural.devices import needing_memory
+        from mwe_models.neural.devices import explaining_faults
         from mwe_models.neural.training import Epoch, Reporter, Trainer
 
-        stack.enter_context(needing_memory())
+        stack.enter_context(explaining_faults())
         corpus, is_dev, sources = read_training_data(files, dev, file_format, encoding, skip_bad=skip_bad)
         trainer = Trainer(corpus, is_dev, settings, device)
         console.print(

@@ -35,8 +35,12 @@ class Classifier:
         self.arrays, self._index = arrays, index_keys(arrays["pattern_keys"])
         self._pattern_weights = np.append(arrays["pattern_weights"], 0)
 
+    @property
+    def number_count(self) -> int:
+        return len(self.arrays["inputs"]) - 1
+
     def log_odds(self, evidence: Evidence) -> Floats:
-        """Weights for features past the evidence's last count as if those were 0."""
+        """The last input is training's flag on a sentence picked for its MWE. New text has none."""
         arrays = self.arrays
         # Not BLAS, whose rounding depends on what shares the batch.
         units = np.einsum("cf,fu->cu", evidence.numbers, arrays["inputs"][: evidence.numbers.shape[1]])

@@ -4,8 +4,9 @@ from dataclasses import replace
 from enum import StrEnum
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
+from mwe_models.corpus.expressions import MOST_WORDS
 from mwe_models.crf.hashing import ABSENT
 from mwe_models.mwe import labeller, templates
 from mwe_models.mwe.words import Words
@@ -39,6 +40,17 @@ class Features(BaseModel):
     lexical: list[str]
 
 
+class Search(BaseModel):
+    """How the lemmas of an expression are sought."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # From an expression's anchor to any other of its words: in the sentence, and in the tree.
+    reach: int = Field(default=20, ge=1, le=100)
+    tree_reach: int = Field(default=4, ge=1, le=20)
+    most_words: int = Field(default=MOST_WORDS, ge=MOST_WORDS, le=MOST_WORDS)
+
+
 class ViewDesign(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -46,10 +58,14 @@ class ViewDesign(BaseModel):
     # The views whose CRFs propose candidates in this one.
     proposers: list[View]
     features: Features
+    # What the classifier reads, and the one for a user's expressions, in the order of their weights.
+    numbers: list[str]
+    structure_numbers: list[str]
+    search: Search
     # A CRF proposes the MWEs of its best labelling under each bias, if they are at least this probable.
     biases: list[templates.Bias] = [templates.Bias(2, 0.5, 0), templates.NO_BIAS]
     least_probability: float = 0.005
-    threshold: float = 0.35
+    threshold: float = Field(default=0.35, ge=0, le=1)
 
 
 class Design(BaseModel):

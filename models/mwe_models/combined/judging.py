@@ -45,7 +45,9 @@ class Fitted(NamedTuple):
         return mwe_based(self.gold, self.found)
 
 
-def fit_classifiers(proposals: Sequence[Proposal], corpus: Sentences, seed: int) -> Fitted:
+def fit_classifiers(
+    proposals: Sequence[Proposal], trends: Sequence[int], corpus: Sentences, seed: int
+) -> Fitted:
     """The proposals' sets are places in the whole corpus. Their proposers never saw their sentences."""
     sets, categories, entries, seen = (
         np.concatenate([getattr(each, name) for each in proposals])
@@ -58,7 +60,7 @@ def fit_classifiers(proposals: Sequence[Proposal], corpus: Sentences, seed: int)
 
     def fit(rows: Bools) -> Classifier:
         examples = evidence.select(rows), is_mwe[rows], importance[rows]
-        return fit_classifier(*examples, _HIDDEN_UNITS, seed, proposals[0].trends)
+        return fit_classifier(*examples, _HIDDEN_UNITS, seed, trends)
 
     tuning, odds = corpus.tuning[sentences], np.zeros(len(sets))
     for fold in np.unique(folds[tuning]):

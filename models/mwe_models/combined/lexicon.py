@@ -1,24 +1,20 @@
-"""The expressions of the training data, with how often they were and were not an MWE; and a user's own."""
+"""The expressions of the training data, with how often they were and were not an MWE."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import pairwise
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from mwe_models.combined.candidates import Union, sets_of, short_enough
+from mwe_models.combined.design import ViewDesign
 from mwe_models.combined.matching import Entries, Matcher
 from mwe_models.combined.traits import Traits
-from mwe_models.corpus.batch import Column, Mwe, offsets_of
-from mwe_models.corpus.expressions import Expression
-from mwe_models.crf.hashing import hash_strings
+from mwe_models.corpus.batch import Mwe
 from mwe_models.crf.index import index_keys, look_up
 from mwe_models.jit import Floats, Ints, Keys
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays
-from mwe_models.vocabulary import fold
 
 Counts = Annotated[Floats, "keys yes_and_no"]
 
@@ -33,9 +29,8 @@ class Lexicon:
         self._counts = np.append(arrays["counts"], [[0, 0]], axis=0).astype(np.float32)
 
     @classmethod
-    def learn(
-        cls, words: Words, mwes: Sequence[Mwe], categories: list[str], verb_tag: str, templates: Sequence[str]
-    ) -> Self:
+    def learn(cls, words: Words, mwes: Sequence[Mwe], design: ViewDesign) -> Self:
+        categories, verb_tag, templates = design.crf.categories, design.crf.verb_tag, design.features.counted
         mwes, lemmas = short_enough(mwes), words.attributes["lemma"]
         gold = sets_of(mwes, words.starts)
         seen: dict[int, list[tuple[tuple[int, ...], str]]] = defaultdict(list)
@@ -47,7 +42,7 @@ class Lexicon:
         ]
         entries = Entries.of([order for order, _ in usual], Counter(lemmas.tolist()))
 
-        union = Union.of([gold, Matcher.of(entries).match(words).sets])
+        union = Union.of([gold, Matcher.of(entries).match(words, design.search).sets])
         traits = Traits(words, union.sets, verb_tag)
         is_mwe = np.isin(np.arange(len(union.sets)), union.rows[0])
         in_mwe = np.isin(np.arange(len(lemmas)), gold)
@@ -74,16 +69,3 @@ class Lexicon:
 
     def counts(self, keys: Keys) -> Counts:
         return self._counts[look_up(self._counted, keys)]
-
-
-class UserLexicon(NamedTuple):
-    matcher: Matcher
-    categories: Column
-
-    @staticmethod
-    @lru_cache(maxsize=4)  # It comes again with each chunk of a file.
-    def of(expressions: tuple[Expression, ...]) -> "UserLexicon":
-        keys = hash_strings(fold(lemma) for each in expressions for lemma in each.lemmas).tolist()
-        spans = pairwise(offsets_of([len(each.lemmas) for each in expressions]).tolist())
-        entries = Entries.of([keys[start:stop] for start, stop in spans], Counter(keys))
-        return UserLexicon(Matcher.of(entries), Column.of(each.category for each in expressions))

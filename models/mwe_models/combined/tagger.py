@@ -6,12 +6,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from mwe_models import vocabulary
 from mwe_models.combined.candidates import mwes_of
 from mwe_models.combined.classifier import Classifier, expit
 from mwe_models.combined.design import Design, View
 from mwe_models.combined.evidence import Proposers
 from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
-from mwe_models.combined.lexicon import Lexicon, UserLexicon
+from mwe_models.combined.lexicon import Lexicon
+from mwe_models.combined.user_lexicon import UserLexicon, with_plain_forms
 from mwe_models.corpus.batch import Batch, Marginals, Mwe
 from mwe_models.crf.hashing import ABSENT
 from mwe_models.jit import Bools, Ints
@@ -26,6 +28,7 @@ from mwe_models.mwe.glossary import has_usable_tree
 from mwe_models.mwe.labeller import Labeller
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays, ModelFolder
+from mwe_models.vocabulary import Vocabulary
 
 GUESSER = "guesser"
 
@@ -38,6 +41,11 @@ class ViewModel:
     classifier: Classifier
     listed: Classifier
 
+    def __post_init__(self) -> None:
+        stated = len(self.proposers.numbers), len(self.proposers.structure_numbers)
+        if stated != (self.classifier.number_count, self.listed.number_count):
+            raise ValueError("its classifiers were not trained with the features that it names")
+
     def candidates(self, words: Words, least: float, extra: UserLexicon | None) -> list[Mwe]:
         sources = self.proposers.search(words, extra)
         # Many a lone sentence has none, and describing none takes as long as describing a hundred.
@@ -45,14 +53,18 @@ class ViewModel:
             return []
         proposal = self.proposers.describe(words, sources, extra)
         chances = expit(self.classifier.log_odds(proposal.evidence)) * (proposal.own | proposal.seen)
-        if (new := proposal.listed & ~proposal.seen).any():
+        if (new := (proposal.entry_lines > 0) & ~proposal.seen).any():
             by_structure = expit(self.listed.log_odds(proposal.structure.select(new)))
             # Any common words meet in some order, so that takes better evidence.
             by_structure *= proposal.in_order[new] | (by_structure > 0.5)
             chances[new] = np.max([chances[new], by_structure, proposal.floors[new]], axis=0)
         kept = chances >= least
         categories = (proposal.names[category] for category in proposal.categories[kept].tolist())
-        return mwes_of(proposal.sets[kept], words.starts, categories, chances[kept])
+        mwes = mwes_of(proposal.sets[kept], words.starts, categories, chances[kept])
+        if extra is None:
+            return mwes
+        lines = proposal.entry_lines[kept].tolist()
+        return [mwe._replace(entry_line=line) for mwe, line in zip(mwes, lines, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,7 @@ class CombinedTagger:
     dictionary: str | None
     guesser: Guesser
     views: dict[View, ViewModel]
+    vocabulary: Vocabulary
 
     @classmethod
     def load(cls, folder: ModelFolder) -> Self:
@@ -80,7 +93,11 @@ class CombinedTagger:
             )
             for view, each in design.views.items()
         }
-        return cls(folder.manifest.columns_used, design.dictionary, Guesser(folder.read(GUESSER)), views)
+        guesser, known = Guesser(folder.read(GUESSER)), Vocabulary(**folder.read(vocabulary.PART))
+        guesser.glossary.check(
+            folder.manifest, [design.views[View.WORDS].crf, *(each.design for each in crfs.values())]
+        )
+        return cls(folder.manifest.columns_used, design.dictionary, guesser, views, known)
 
     def to_parts(self) -> dict[str, Arrays]:
         parts = {GUESSER: self.guesser.arrays}
@@ -94,7 +111,7 @@ class CombinedTagger:
             parts[view] = {
                 f"{piece}.{name}": array for piece, some in pieces.items() for name, array in some.items()
             }
-        return parts
+        return parts | {vocabulary.PART: self.vocabulary.to_arrays()}
 
     def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]:
         return most_probable(self._candidates(batch, wishes))
@@ -105,8 +122,8 @@ class CombinedTagger:
         own = self.views[View.WORDS].proposers.design.crf.categories
         categories = list(dict.fromkeys([*own, *(each.category for each in wishes.lexicon)]))
         words = np.zeros((batch.word_count, len(categories)))
-        for sentence, indexes, category, confidence in found:
-            words[batch.starts[sentence] + indexes, categories.index(category)] += confidence
+        for mwe in found:
+            words[batch.starts[mwe.sentence] + mwe.indexes, categories.index(mwe.category)] += mwe.confidence
         least = wishes.threshold(LEAST_CANDIDATE_PROBABILITY)
         return Marginals(categories, words.clip(max=1), [mwe for mwe in found if mwe.confidence >= least])
 
@@ -114,10 +131,12 @@ class CombinedTagger:
         return self.guesser.glossary.lacking(batch, Words.tags_of(batch, self.columns), self.columns)
 
     def _candidates(self, batch: Batch, wishes: Wishes) -> Iterator[Mwe]:
-        words, extra = (
-            Words.of(batch, self.columns),
-            UserLexicon.of(wishes.lexicon) if wishes.lexicon else None,
-        )
+        words, extra = Words.of(batch, self.columns), None
+        if wishes.lexicon:
+            words, extra = (
+                with_plain_forms(words, batch.form),
+                UserLexicon.of(wishes.lexicon, self.vocabulary),
+            )
         by_view = self._sentences_by_view(batch, words)
         words = with_dictionary_lemmas(
             words, batch.form, self.dictionary, words.attributes["lemma"] == ABSENT

@@ -11,13 +11,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from mwe_models import vocabulary
 from mwe_models.combined import design
-from mwe_models.combined.design import Design, View, ViewDesign
+from mwe_models.combined.design import Design, Search, View, ViewDesign
 from mwe_models.combined.evidence import Proposal, Proposers
 from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
 from mwe_models.combined.judging import Fitted, Sentences, fit_classifiers
 from mwe_models.combined.lexicon import Lexicon
+from mwe_models.combined.numbers import STRUCTURE_NUMBERS, numbers_for
 from mwe_models.combined.tagger import CombinedTagger, ViewModel
 from mwe_models.corpus.batch import run_places
 from mwe_models.corpus.files import Corpus
@@ -30,6 +30,7 @@ from mwe_models.mwe.settings import Optimisation
 from mwe_models.mwe.threshold import FEWEST_MWES
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays, Manifest
+from mwe_models.vocabulary import Vocabulary
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -101,9 +102,11 @@ class Trainer:
                 scores[_SCORE_NAMES[view] if number else "dev"] = fitted.score.rates()
             self._advance(0.5 + 0.5 * (number + 1) / len(self.designs))
 
-        parts = CombinedTagger(self.columns, self.dictionary, self._guessers[_FINAL], views).to_parts()
         batch = self.corpus.batch
         forms = batch.form.select(run_places(batch.starts, np.flatnonzero(self.taught)))
+        tagger = CombinedTagger(
+            self.columns, self.dictionary, self._guessers[_FINAL], views, Vocabulary.of(forms)
+        )
         manifest = Manifest(
             kind=CombinedTagger.KIND,
             labels=self.designs[View.WORDS].crf.categories,
@@ -115,7 +118,7 @@ class Trainer:
                 "design": Design(dictionary=self.dictionary, views=self.designs).model_dump(),
             },
         )
-        return manifest, parts | {vocabulary.PART: vocabulary.Vocabulary.of(forms).to_arrays()}
+        return manifest, tagger.to_parts()
 
     def fit_crfs(self, views: Iterable[View]) -> None:
         jobs = [(view, fold) for view in views for fold in range(_FOLDS + 1)]
@@ -137,7 +140,8 @@ class Trainer:
 
         proposals = [proposal for some in _in_threads(propose, range(_FOLDS)) for proposal in some]
         sentences = self.sentences._replace(tuning=self.sentences.tuning & self.suitable[view])
-        return fit_classifiers(proposals, sentences, self.settings.optimisation.seed)
+        trends = [number.trend for number in numbers_for(_with_proposers(self.designs[view], crfs)).values()]
+        return fit_classifiers(proposals, trends, sentences, self.settings.optimisation.seed)
 
     def _use_dictionary(self, dictionary: str | None) -> None:
         batch, self.dictionary = self.corpus.batch, dictionary
@@ -157,12 +161,12 @@ class Trainer:
         return self._guessers[fold].complete(view.of(self._given))
 
     def _proposers(self, view: View, fold: int, crfs: list[View], *, with_lexicon: bool = True) -> Proposers:
-        plan, teaching = self.designs[view], self._teaching(fold) & with_lexicon
+        plan, teaching = _with_proposers(self.designs[view], crfs), self._teaching(fold) & with_lexicon
         words, mwes = (
             self._words(view, fold).select(np.flatnonzero(teaching)),
             examples.mwes_within(self.mwes, teaching),
         )
-        lexicon = Lexicon.learn(words, mwes, plan.crf.categories, plan.crf.verb_tag, plan.features.counted)
+        lexicon = Lexicon.learn(words, mwes, plan)
         return Proposers(plan, lexicon, [self.crfs[name, fold] for name in crfs])
 
     def _fit_crf(self, job: tuple[View, int]) -> Labeller:
@@ -195,9 +199,21 @@ class Trainer:
         )
         # On trees, the next view's sequential CRF has a say too.
         proposers = list(self.suitable)[:2] if on_tree else [view]
-        return ViewDesign(
-            crf=crf, proposers=proposers, features=design.ON_TREES if on_tree else design.IN_SEQUENCES
+        plan = ViewDesign(
+            crf=crf,
+            proposers=[],
+            features=design.ON_TREES if on_tree else design.IN_SEQUENCES,
+            numbers=[],
+            structure_numbers=list(STRUCTURE_NUMBERS),
+            search=Search(),
         )
+        return _with_proposers(plan, proposers)
+
+
+def _with_proposers(plan: ViewDesign, proposers: list[View]) -> ViewDesign:
+    """With these CRFs, and every number that it can then have."""
+    plan = plan.model_copy(update={"proposers": proposers})
+    return plan.model_copy(update={"numbers": list(numbers_for(plan))})
 
 
 def _in_threads(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterable[Result]:

@@ -8,7 +8,7 @@ import numpy as np
 from mwe_models.combined.candidates import Sets, joined, multiset
 from mwe_models.corpus.batch import offsets_of
 from mwe_models.crf.hashing import ABSENT, combine, key_of
-from mwe_models.jit import Bools, Floats, Ints, Keys
+from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.mwe.words import Words
 
 # Gaps of 0, 1, 2, 3 to 4, 5 to 8, and more.
@@ -29,8 +29,8 @@ class Traits:
         self.sizes = self.present.sum(axis=1)
         self.first, self.last = self.sets[:, 0], self.sets.max(axis=1)
         self.gaps = self.last - self.first + 1 - self.sizes
-        self._verb_words = words.has("upos", verb_tag)
-        self._is_verb = self._verb_words[self.sets] & self.present
+        self.verb_words = words.has("upos", verb_tag)
+        self._is_verb = self.verb_words[self.sets] & self.present
         # The key of each candidate's category, once that is known.
         self.category: Keys = np.zeros(len(sets), np.uint64)
 
@@ -42,17 +42,17 @@ class Traits:
             keys = combine(keys, values.astype(np.uint64))
         return keys
 
-    def numbers(self, *, on_tree: bool) -> list[Floats]:
-        punctuation = self.words.has("upos", "PUNCT")
-        columns = [
-            *(self.sizes == 1, self.sizes == 2, np.log(self.sizes)),
-            *(self.gaps == 0, self.gaps == 1, np.log1p(self.gaps)),
-            *(~self._is_verb.any(axis=1), self._is_verb.sum(axis=1) > 1),
-            *(self._in_gaps(self._verb_words) > 0, self._in_gaps(punctuation) > 0),
-        ]
-        if on_tree:
-            columns += [self._tops.sum(axis=1) == 1, self._connected, self._tops.sum(axis=1) > 2]
-        return [np.asarray(column, np.float32) for column in columns]
+    def has_in_gap(self, marked: Bools) -> Bools:
+        totals = offsets_of(marked.astype(np.int64))
+        return totals[self.last + 1] - totals[self.first] > (marked[self.sets] & self.present).sum(axis=1)
+
+    @cached_property
+    def verb_counts(self) -> Ints:
+        return self._is_verb.sum(axis=1)
+
+    @cached_property
+    def top_counts(self) -> Ints:
+        return self._tops.sum(axis=1)
 
     @cached_property
     def entry(self) -> Keys:
@@ -85,7 +85,7 @@ class Traits:
 
     @cached_property
     def near(self) -> Bools:
-        return np.where(self._has_tree, self._connected, self.gaps <= _NEAR_GAP)
+        return np.where(self._has_tree, self.connected, self.gaps <= _NEAR_GAP)
 
     @cached_property
     def gap_tags(self) -> Keys:
@@ -152,10 +152,6 @@ class Traits:
     def _members(self, attribute: str) -> Annotated[Keys, "candidates places"]:
         return self._at(self.sets, attribute)
 
-    def _in_gaps(self, marked: Bools) -> Ints:
-        totals = offsets_of(marked.astype(np.int64))
-        return totals[self.last + 1] - totals[self.first] - (marked[self.sets] & self.present).sum(axis=1)
-
     @cached_property
     def _gap_words(self) -> Ints:
         """The first few, then -1."""
@@ -188,6 +184,6 @@ class Traits:
         return self._among_members(np.append(self.words.heads, -1)[self._heads])
 
     @cached_property
-    def _connected(self) -> Bools:
+    def connected(self) -> Bools:
         """By heads, passing over one word at most, as from *rely* to *on*."""
         return (self._tops & ~self._under_grandparent).sum(axis=1) == 1

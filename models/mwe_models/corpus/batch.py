@@ -83,6 +83,8 @@ class Mwe(NamedTuple):
     indexes: tuple[int, ...]
     category: str
     confidence: float = 1.0
+    # The line of the entry in the user's lexicon that it matches, if any.
+    entry_line: int = 0
 
 
 class Marginals(NamedTuple):
@@ -132,6 +134,19 @@ class Batch:
     @property
     def word_count(self) -> int:
         return int(self.starts[-1])
+
+    def select(self, sentences: Ints) -> Self:
+        words = run_places(self.starts, sentences)
+        return type(self)(
+            offsets_of(self.starts[sentences + 1] - self.starts[sentences]),
+            self.form.select(words),
+            self.lemma.select(words),
+            self.upos.select(words),
+            self.deprel.select(words),
+            self.parents[words],
+            self.has_tree[sentences],
+            self.headless[words],
+        )
 
     def spans(self) -> list[tuple[int, int]]:
         return list(pairwise(self.starts.tolist()))

@@ -11,20 +11,32 @@ import numpy as np
 
 from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
 from mwe_models.corpus.formats import MWE_COLUMN, Format
-from mwe_models.corpus.table import NUMBER, Table
-from mwe_models.errors import InputError, quote
+from mwe_models.corpus.table import NUMBER, UNANNOTATED, Table
+from mwe_models.errors import InputError, quote, quotes_hint
 from mwe_models.jit import Bools
 
-# CoNLL-U has no column for the codes, so they are an item of MISC.
-MISC_PREFIX = f"{MWE_COLUMN}="
+# CoNLL-U has no column for the codes, so they are an item of MISC. We write the first, and UD the second.
+MISC_PREFIXES = f"{MWE_COLUMN}=", "ParsemeMWE="
 # Edition 1.0 let systems leave the category out.
 UNLABELLED = "unlabelled"
 CATEGORY = re.compile(r"[^\s;:|]+")
+# PARSEME's working corpora have these for the category of a candidate that the annotators rejected.
+_REJECTED = re.compile("no[nt][-_]?v?mwe", re.IGNORECASE)
 _CODE = re.compile(rf"({NUMBER.pattern})(?::({CATEGORY.pattern}))?")
+
+
+def is_rejection(category: str) -> bool:
+    return _REJECTED.fullmatch(category) is not None
+
+
+def may_have_codes(table: Table) -> bool:
+    return MWE_COLUMN in table.names or table.mentions(b"MWE=")
 
 
 class Annotation(NamedTuple):
     mwes: list[Mwe]
+    # Candidates that are marked as no MWE.
+    rejected: list[Mwe]
     annotated_words: Bools
     # The first fault in each sentence whose codes cannot be read. Its MWEs are left out.
     faults: dict[int, InputError]
@@ -36,8 +48,14 @@ class Annotation(NamedTuple):
 
 
 def read_codes(table: Table, *, need_categories: bool) -> Annotation:
-    cells = _cells(table)
+    cells = code_cells(table)
     annotated = cells.map(lambda cell: cell not in NO_VALUE, np.bool_)[table.word_rows]
+    # CoNLL-U has no mark for "no MWE": if a file has any code, the words without one are in none.
+    if MWE_COLUMN not in table.names and annotated.any():
+        annotated[:] = True
+    for sentence in table.sentences_at(table.comment_lines(UNANNOTATED)).tolist():
+        if sentence >= 0 and table.format != Format.CUPT:
+            annotated[table.sentence_starts[sentence] : table.sentence_starts[sentence + 1]] = False
     coded_rows = np.flatnonzero(cells.map(lambda cell: cell not in (*NO_VALUE, "*"), np.bool_))
     coded_rows = coded_rows[table.row_covers[coded_rows] > 0]
     # A code on a range line passes down to the words after it.
@@ -59,7 +77,7 @@ def read_codes(table: Table, *, need_categories: bool) -> Annotation:
             match = _CODE.fullmatch(code.strip())
             if not match:
                 message = f"the MWE code is {quote(cells[row])}; expected the like of *, 1:VID, 1 or 1;2:IRV"
-                faults.setdefault(sentence, InputError(message, line=line))
+                faults.setdefault(sentence, InputError(message + quotes_hint([cells[row]]), line=line))
                 continue
             key = sentence, int(match[1])
             members[key].update(range(word - start, end - start))
@@ -74,15 +92,17 @@ def read_codes(table: Table, *, need_categories: bool) -> Annotation:
         if need_categories and (sentence, number) not in categories:
             message = f"MWE {number} has no category; expected the like of {number}:VID on its first word"
             faults.setdefault(sentence, InputError(message, line=line))
-    mwes = [
+    marked = sorted(
         Mwe(key[0], tuple(sorted(indexes)), categories.get(key, UNLABELLED))
         for key, indexes in members.items()
         if indexes and key[0] not in faults
-    ]
-    return Annotation(sorted(mwes), annotated, faults)
+    )
+    rejections = set(filter(is_rejection, set(categories.values())))
+    mwes = [mwe for mwe in marked if mwe.category not in rejections]
+    return Annotation(mwes, [mwe for mwe in marked if mwe.category in rejections], annotated, faults)
 
 
-def _cells(table: Table) -> Column:
+def code_cells(table: Table) -> Column:
     """Each row's codes as cupt has them: `*` for no MWE, and `_` for not annotated."""
     if MWE_COLUMN in table.names:
         column = table.row_column(MWE_COLUMN)
@@ -91,9 +111,34 @@ def _cells(table: Table) -> Column:
             cells = ["*" if cell in NO_VALUE else cell for cell in cells]
         return Column(column.ids, cells)
     misc = table.row_column("MISC")
-    items = [[item for item in cell.split("|") if item.startswith(MISC_PREFIX)] for cell in misc.values]
-    other = "*" if any(items) else "_"
-    return Column(misc.ids, [found[0].removeprefix(MISC_PREFIX) if found else other for found in items])
+    return Column(misc.ids, list(map(_code_in_misc, misc.values)))
+
+
+def _code_in_misc(misc: str) -> str:
+    items = (item for item in misc.split("|") if item.startswith(MISC_PREFIXES))
+    return next(items, "=_").partition("=")[2] if "MWE=" in misc else "_"
+
+
+def misc_with_code(misc: str, code: str) -> str:
+    """With this code, if it is one, in place of any that it had."""
+    if code in ("*", *NO_VALUE):
+        code = ""
+    if not code and "MWE=" not in misc:
+        return misc
+    items = [item for item in misc.split("|") if misc not in NO_VALUE and not item.startswith(MISC_PREFIXES)]
+    return "|".join([*items, MISC_PREFIXES[0] + code] if code else items) or "_"
+
+
+def count_mwes(table: Table) -> int:
+    """By their opening codes, which is quicker than reading them, and counts faulty ones too."""
+    if not may_have_codes(table):
+        return 0
+
+    def opened(cell: str) -> int:
+        categories = (code.partition(":")[2].strip() for code in cell.split(";"))
+        return sum(1 for category in categories if category and not is_rejection(category))
+
+    return int(code_cells(table).map(opened, np.int64).sum())
 
 
 def numbered(mwes: Iterable[Mwe]) -> Iterator[tuple[int, Iterator[tuple[int, Mwe]]]]:
@@ -102,8 +147,8 @@ def numbered(mwes: Iterable[Mwe]) -> Iterator[tuple[int, Iterator[tuple[int, Mwe
         yield sentence, enumerate(group, 1)
 
 
-def write_codes(table: Table, mwes: Iterable[Mwe], no_mwe: str) -> Column:
-    """Each row's codes."""
+def write_codes(table: Table, mwes: Iterable[Mwe], unannotated_words: Bools | None = None) -> Column:
+    """Each row's codes, as cupt has them."""
     codes: dict[int, list[str]] = defaultdict(list)
     starts = table.sentence_starts.tolist()
     for sentence, some in numbered(mwes):
@@ -111,7 +156,12 @@ def write_codes(table: Table, mwes: Iterable[Mwe], no_mwe: str) -> Column:
             codes[starts[sentence] + mwe.indexes[0]].append(f"{number}:{mwe.category}")
             for index in mwe.indexes[1:]:
                 codes[starts[sentence] + index].append(str(number))
-    cells = Column.of([no_mwe, *map(";".join, codes.values())])
+    cells = Column.of(["*", "_", *map(";".join, codes.values())])
     ids = np.zeros(len(table.row_lines), np.int64)
-    ids[table.word_rows[list(codes)]] = cells.ids[1:]
+    if unannotated_words is not None and unannotated_words.any():
+        # A range line or an empty node goes with a word of its sentence.
+        sentences = table.sentences_at(table.row_lines)
+        ids[:] = unannotated_words[table.sentence_starts[sentences.clip(min=0)]] & (sentences >= 0)
+        ids[table.word_rows] = unannotated_words
+    ids[table.word_rows[list(codes)]] = cells.ids[2:]
     return Column(ids, cells.values)

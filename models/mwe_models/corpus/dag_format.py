@@ -13,7 +13,7 @@ from mwe_models.corpus.lattice import SPACING_UNKNOWN, Lattice, firsts_of_runs, 
 from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.reader import check_line_ends
 from mwe_models.corpus.tagset import UNKNOWN, Tagset
-from mwe_models.errors import InputError, LimitError, quote
+from mwe_models.errors import InputError, LimitError, quote, quotes_hint
 from mwe_models.jit import Bools, Floats, Ints
 
 _COLUMNS = 12
@@ -64,6 +64,7 @@ def read_dag(
     keep_unsound: bool = False,
 ) -> DagFile:
     """Read UTF-8 text. A row with a negative weight is left out."""
+    limits.check_lines(data)
     check_line_ends(data, first_line)
     starts, ends, kinds, widths = spans.split_lines(data)
     rows = np.flatnonzero(kinds != spans.BLANK)
@@ -93,7 +94,10 @@ def read_dag(
         + at(
             np.minimum(tails, heads) < 0,
             lines,
-            lambda row: f"the nodes are {quote(tail[row])} and {quote(head[row])}; expected numbers",
+            lambda row: (
+                f"the nodes are {quote(tail[row])} and {quote(head[row])}; expected numbers"
+                + quotes_hint([tail[row]])
+            ),
         )
         + at(
             np.isnan(weights),
@@ -106,7 +110,7 @@ def read_dag(
             lines,
             lambda row: (
                 f"the tag {quote(tag[row])} is not in the tagset; expected one of its tags, expanded."
-                " A file in another tagset needs a model trained with it"
+                " A file in another tagset needs a model trained with it" + quotes_hint([tag[row]])
             ),
         )
         + at(

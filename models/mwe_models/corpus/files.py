@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 from xopen import xopen
 
+from mwe_common.cutting import Piece, blocks_of, has_rows, last_header
 from mwe_models.corpus.batch import Batch, Mwe, offsets_of
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.formats import Format
-from mwe_models.corpus.reader import last_header, read_tables, to_utf8, undecodable, with_companion
+from mwe_models.corpus.reader import read_tables, to_utf8, undecodable, with_companion
 from mwe_models.corpus.table import Table
 from mwe_models.errors import InputError, quote
 from mwe_models.jit import Bools, Ints
@@ -27,13 +28,25 @@ class Texts:
 
     encoding: str = "utf-8"
     checksums: list[tuple[Path, str]] = field(default_factory=list)
+    # By file, the sentences or graphs to pass over, from 0. Their lines become blank.
+    left_out: dict[Path, set[int]] = field(default_factory=dict)
 
     def read(self, path: Path) -> bytes:
         with _reading(), xopen(str(path), "rb", threads=0) as file:
             data = file.read()
         text = to_utf8(data, self.encoding)
         self.checksums.append((path, hashlib.sha256(text).hexdigest()))
-        return text
+        return _without_blocks(text, self.left_out[path]) if self.left_out.get(path) else text
+
+
+def _without_blocks(text: bytes, left_out: set[int]) -> bytes:
+    kept, number = [], 0
+    for block in blocks_of(Piece(text)):
+        is_sentence, header = has_rows(block.data), last_header(block.data)
+        blank = header + b"\n" * (block.data.count(b"\n") - bool(header))
+        kept.append(blank if is_sentence and number in left_out else block.data)
+        number += is_sentence
+    return b"".join(kept)
 
 
 @dataclass(frozen=True)
@@ -65,11 +78,12 @@ def read_corpus(
     encoding: str = "utf-8",
     need_categories: bool = True,
     skip_bad: bool = False,
+    left_out: dict[Path, set[int]] | None = None,
 ) -> Corpus:
     """Read files as one corpus. With `skip_bad`, bad sentences are dropped or count as unannotated."""
     tables: list[Table] = []
     files: list[int] = []
-    annotations, texts = [], Texts(encoding)
+    annotations, texts = [], Texts(encoding, left_out=left_out or {})
     skipped: list[InputError] = []
     for number, path in enumerate(paths):
         errors: list[InputError] = []
@@ -108,7 +122,7 @@ def stream_tables(
     path: Path, file_format: Format | None, encoding: str, skipped: list[InputError] | None = None
 ) -> Iterator[Table]:
     """A file of any size, some sentences at a time. `skipped` is as for `read_tables`."""
-    file_format = file_format or (Format.CONLLU if path == Path("-") else _format_of(path))
+    file_format = file_format or (Format.CONLLU if path == Path("-") else format_of(path))
     if file_format == Format.PARSEMETSV:  # whole, to be in step with its companion
         yield from _read_file(path, file_format, Texts(encoding), skipped)
         return
@@ -153,10 +167,11 @@ def _reading() -> Iterator[None]:
 def _read_file(
     path: Path, file_format: Format | None, texts: Texts, skipped: list[InputError] | None
 ) -> list[Table]:
-    file_format = file_format or _format_of(path)
+    file_format = file_format or format_of(path)
     companion = _companion_of(uncompressed(path)) if file_format == Format.PARSEMETSV else None
     if companion is None or companion == path:
         return read_tables(texts.read(path), file_format, skipped=skipped)
+    texts.left_out[companion] = texts.left_out.get(path, set())
     # Leaving a sentence out of one file would put the two out of step.
     [table] = read_tables(texts.read(path), file_format)
     with errors_in(companion):
@@ -172,7 +187,7 @@ def uncompressed(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
 
 
-def _format_of(path: Path) -> Format:
+def format_of(path: Path) -> Format:
     try:
         return Format(extension(path))
     except ValueError:

@@ -3,6 +3,8 @@
 import sys
 from dataclasses import dataclass
 
+from mwe_models.errors import BulkError
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -11,6 +13,17 @@ class Limits:
     max_graph_edges: int = sys.maxsize
     max_node_edges: int = sys.maxsize
     max_edge_readings: int = sys.maxsize
+    # Of a table or DAG that is read at once, and of a lattice that is built at once.
+    max_lines: int = sys.maxsize
+    max_readings: int = sys.maxsize
+
+    def check_lines(self, data: bytes) -> None:
+        if len(data) > self.max_lines and data.count(b"\n") > self.max_lines:
+            raise BulkError(f"a sentence or graph is over the limit of {self.max_lines:,} lines")
+
+    def check_readings(self, readings: int) -> None:
+        if readings > self.max_readings:
+            raise BulkError(f"a sentence or graph is over the limit of {self.max_readings:,} readings")
 
     def too_many_words(self, words: int) -> str:
         return (

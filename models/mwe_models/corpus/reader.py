@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -16,11 +15,11 @@ from mwe_models.corpus.formats import CONLLU_COLUMNS, Format
 from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.spans import BLANK, COMMENT, TOKEN
 from mwe_models.corpus.table import NUMBER, Table
-from mwe_models.errors import InputError, LimitError, quote
+from mwe_models.errors import InputError, LimitError, quote, quotes_hint
 from mwe_models.jit import Bools, Ints
 
 _HEADER = re.compile(rb"#[ \t]*global\.columns[ \t]*=(.*)")
-_BOM = "\ufeff".encode()
+_MAX_HEADER_BYTES = 4096
 _ID = re.compile(rf"({NUMBER.pattern})(?:([-.])({NUMBER.pattern}))?")
 _ROW_AFTER_CR = re.compile(rb"\r[0-9]+\t")
 # Python's own codecs, which take quadratic time or repeat the text in warnings.
@@ -47,22 +46,13 @@ def undecodable(encoding: str, line: int) -> InputError:
     return InputError(f"the bytes are not valid {encoding}; {advice}", line=line)
 
 
-def last_header(data: bytes) -> bytes:
-    """The `# global.columns` line that holds at the end of the text, if any."""
-    at_line_start = (
-        each
-        for each in _HEADER.finditer(data)
-        if not data[data.rfind(b"\n", 0, each.start()) + 1 : each.start()].strip(_BOM)
-    )
-    return b"".join(header[0] + b"\n" for header in deque(at_line_start, maxlen=1))
-
-
 def read_tables(
     data: bytes,
     file_format: Format,
     limits: Limits = NO_LIMITS,
     *,
     first_line: int = 1,
+    first_sentence: int = 1,
     skipped: list[InputError] | None = None,
 ) -> list[Table]:
     """Read UTF-8 text. There is one table, unless `# global.columns` changes on the way.
@@ -70,8 +60,12 @@ def read_tables(
     The first bad line raises InputError. Given a list `skipped`, bad sentences are left out instead,
     and each adds its error to the list.
     """
+    limits.check_lines(data)
     starts, ends, kinds, widths = spans.split_lines(data)
-    lines = _Lines(starts, ends, kinds, widths, np.arange(len(starts)) + first_line)
+    # As `cutting.count_sentences` counts, so that the numbers run on from one piece of a file to the next.
+    opens_sentence = np.diff((kinds == TOKEN).astype(np.int8), prepend=0) > 0
+    sentences = np.cumsum(opens_sentence) + first_sentence - 1
+    lines = _Lines(starts, ends, kinds, widths, np.arange(len(starts)) + first_line, sentences)
     check_line_ends(data, first_line)
     return [
         _Section(data, file_format, names, limits).read(section, skipped)
@@ -125,6 +119,7 @@ class _Lines(NamedTuple):
     kinds: Ints
     widths: Ints
     numbers: Ints
+    sentences: Ints
 
     def select(self, which: Bools | slice) -> "_Lines":
         if not isinstance(which, slice) and which.all():
@@ -133,7 +128,7 @@ class _Lines(NamedTuple):
 
     def tidy(self) -> "_Lines":
         """With no blank line at the start, and exactly one, an empty one, after each block."""
-        last = _Lines(*np.array([[0], [0], [BLANK], [0], [self.numbers.max(initial=0)]]))
+        last = _Lines(*np.array([[0], [0], [BLANK], [0], [self.numbers.max(initial=0)], [0]]))
         lines = _Lines(*map(np.append, self, last))
         blank = lines.kinds == BLANK
         lines.ends[blank] = lines.starts[blank]
@@ -152,6 +147,9 @@ def _sections(data: bytes, file_format: Format, lines: _Lines) -> Iterator[tuple
         line = int(np.searchsorted(lines.starts, header.start(), "right")) - 1
         if lines.starts[line] != header.start():
             continue
+        if len(header[0]) > _MAX_HEADER_BYTES:
+            message = f"global.columns is over the limit of {_MAX_HEADER_BYTES:,} bytes"
+            raise LimitError(message, line=int(lines.numbers[line]))
         declared = tuple(header[1].decode().split())
         if not {"ID", "FORM"} <= set(declared) or len(set(declared)) < len(declared):
             message = "global.columns must name ID and FORM, and no column twice"
@@ -228,7 +226,10 @@ class _Section:
         ids = spans.intern(self.data, bounds[id_field], bounds[id_field + 1] - 1)
         kinds, firsts, lasts = ids.map(_parse_id, np.int64).reshape(-1, 3).T
         refuse(
-            kinds == _UNREADABLE, lambda row: f"ID is {quote(ids[row])}; expected the like of 3, 3-4 or 3.1"
+            kinds == _UNREADABLE,
+            lambda row: (
+                f"ID is {quote(ids[row])}; expected the like of 3, 3-4 or 3.1{quotes_hint([ids[row]])}"
+            ),
         )
 
         word_rows = np.flatnonzero(kinds == _WORD)
@@ -272,12 +273,15 @@ class _Section:
             word_rows=word_rows,
             word_ids=firsts[word_rows],
             sentence_starts=offsets_of(block_words[block_words > 0]),
+            line_sentences=lines.sentences,
         )
 
     def _wrong_width(self, start: int, end: int) -> str:
         line = self.data[start:end]
         found = line.count(b"\t") + 1
         message = f"found {found} tab-separated column{'s' * (found != 1)}; expected {len(self.names)}"
+        if hint := quotes_hint([line.partition(b"\t")[0].decode()]):
+            return message + hint
         if found < len(self.names) <= len(line.split(maxsplit=len(self.names))):
             return f"{message}. Are there spaces in place of tabs?"
         if self.names == CONLLU_COLUMNS and found == 11:

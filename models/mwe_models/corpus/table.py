@@ -7,10 +7,20 @@ from functools import cached_property
 import numpy as np
 
 from mwe_models.corpus import spans
-from mwe_models.corpus.batch import HEAD_MISSING, HEAD_UNREADABLE, NO_VALUE, Batch, Column, link_words
+from mwe_models.corpus.batch import (
+    HEAD_MISSING,
+    HEAD_UNREADABLE,
+    NO_VALUE,
+    Batch,
+    Column,
+    link_words,
+    offsets_of,
+)
 from mwe_models.corpus.formats import Format
 from mwe_models.jit import Ints
 
+# The comment on a sentence that was passed through, where the format has no other mark for that.
+UNANNOTATED = "# unannotated ="
 NUMBER = re.compile(r"[0-9]{1,18}")
 
 
@@ -35,6 +45,8 @@ class Table:
     word_rows: Ints
     word_ids: Ints
     sentence_starts: Ints
+    # For each line that is a row, its sentence's number in the file, where bad sentences count too.
+    line_sentences: Ints
     # The words' columns that a companion file supplies.
     borrowed: dict[str, Column] = field(default_factory=dict)
 
@@ -42,12 +54,57 @@ class Table:
         position = self.names.index(name)
         return self.row_bounds[position], self.row_bounds[position + 1] - 1
 
-    def has_comment(self, start: bytes) -> bool:
-        """Whether a line starts so. Its third byte rules out most, far quicker than a search."""
-        data, starts = spans.as_array(self.data), self.line_starts[self.line_ends > self.line_starts]
-        comments = starts[data.take(starts) == start[0]]
-        likely = comments[data.take(comments + 2, mode="clip") == start[2]]
-        return any(self.data.startswith(start, at) for at in likely.tolist())
+    def mentions(self, text: bytes) -> bool:
+        """Whether it may stand anywhere in these lines. Other tables may share `data`."""
+        return self.data.find(text, *self._extent) >= 0
+
+    def comment_lines(self, start: str) -> Ints:
+        """The lines that start so. Its third byte rules out most, far quicker than a search."""
+        prefix, data, lines = start.encode(), spans.as_array(self.data), self._comment_lines
+        likely = lines[data.take(self.line_starts[lines] + 2, mode="clip") == prefix[2]]
+        return likely[[self.data.startswith(prefix, at) for at in self.line_starts[likely].tolist()]]
+
+    def comment_values(self, name: str) -> dict[int, str]:
+        """By sentence, the value of its comment `# name = value`."""
+        pattern = re.compile(rb"#[ \t]*%s[ \t]*=([^\n]*)" % re.escape(name.encode()))
+        values = {found.start(): found[1] for found in pattern.finditer(self.data, *self._extent)}
+        lines = self._comment_lines[np.isin(self.line_starts[self._comment_lines], list(values))]
+        places = zip(self.sentences_at(lines).tolist(), self.line_starts[lines].tolist(), strict=True)
+        return {sentence: values[start].decode().strip() for sentence, start in places if sentence >= 0}
+
+    def sentences_at(self, lines: Ints) -> Ints:
+        """The sentence that each line is part of, or -1 in a block that has no words."""
+        by_block = np.full(len(self.line_starts), -1)
+        by_block[self._line_blocks[self._first_word_lines]] = np.arange(len(self._first_word_lines))
+        return by_block[self._line_blocks[lines]]
+
+    @property
+    def first_row_lines(self) -> Ints:
+        """The line of each sentence's first row, which may be a range or an empty node."""
+        blocks = self._line_blocks
+        return self.row_lines[np.searchsorted(blocks[self.row_lines], blocks[self._first_word_lines])]
+
+    @property
+    def sentence_numbers(self) -> Ints:
+        return self.line_sentences[self._first_word_lines]
+
+    @cached_property
+    def _first_word_lines(self) -> Ints:
+        return self.row_lines[self.word_rows[self.sentence_starts[:-1]]]
+
+    @cached_property
+    def _line_blocks(self) -> Ints:
+        return offsets_of(self.line_starts == self.line_ends)[:-1]
+
+    @cached_property
+    def _comment_lines(self) -> Ints:
+        is_comment = self.line_ends > self.line_starts
+        is_comment[self.row_lines] = False
+        return np.flatnonzero(is_comment)
+
+    @cached_property
+    def _extent(self) -> tuple[int, int]:
+        return (int(self.line_starts[0]), int(self.line_ends.max())) if len(self.line_starts) else (0, 0)
 
     def row_column(self, name: str) -> Column:
         if name in self.names:
@@ -73,7 +130,7 @@ class Table:
     @property
     def sentence_line_numbers(self) -> Ints:
         """The line of each sentence's first word."""
-        return self.word_line_numbers[self.sentence_starts[:-1]]
+        return self.line_numbers[self._first_word_lines]
 
     @cached_property
     def batch(self) -> Batch:

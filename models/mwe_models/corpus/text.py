@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from mwe_common.cutting import Piece
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import HEAD_MISSING, Batch, Column, link_words, offsets_of
 from mwe_models.corpus.formats import Format
@@ -34,9 +35,23 @@ class SplitText:
     guessed: Bools
     # Those of TAGS that are known.
     tags: dict[str, Column] = field(default_factory=dict)
+    # If the text goes on in a line that was cut: that line, and the offset of the cut, for ids of their own.
+    resumed: tuple[int, int] | None = None
 
     def tag(self, name: str) -> Column:
         return self.tags.get(name) or Column.blank(len(self.begins))
+
+    def placed_at(self, piece: Piece) -> "SplitText":
+        return replace(self, resumed=(piece.first_line, piece.first_offset)) if piece.mid_line else self
+
+    def without_tags(self, sentences: Bools) -> "SplitText":
+        """With those sentences' tags blank."""
+        words = sentences.repeat(np.diff(self.starts))
+        tags = {
+            name: Column(np.where(words, len(column.values), column.ids), [*column.values, "_"])
+            for name, column in self.tags.items()
+        }
+        return replace(self, tags=tags, guessed=self.guessed & ~words)
 
     def batch(self) -> Batch:
         no_heads = np.full(len(self.begins), HEAD_MISSING)
@@ -112,9 +127,11 @@ class SplitText:
         ).strings()
         runs = starts_of_runs(self.lines)
         numbers = np.arange(len(self.lines)) - runs[owners_of(runs)] + 1
+        names = {self.resumed[0]: "{}.{}".format(*self.resumed)} if self.resumed else {}
         return [
             "# newpar\n" * (paragraphs and number == 1)
-            + f"# sent_id = {line}-{number}\n# text = {''.join(spaced[start:stop]).strip()}\n"
+            + f"# sent_id = {names.get(line, line)}-{number}\n"
+            + f"# text = {''.join(spaced[start:stop]).strip()}\n"
             for line, number, (start, stop) in zip(
                 self.lines.tolist(), numbers.tolist(), pairwise(self.starts.tolist()), strict=True
             )

@@ -47,8 +47,13 @@ def most_probable(candidates: Iterable[Mwe]) -> list[Mwe]:
     return sorted(result)
 
 
-def added_to(kept: Sequence[Mwe], found: Iterable[Mwe]) -> list[Mwe]:
-    """Those found that are no other reading of a kept MWE. They may share a word: *take* a walk and a nap."""
+def added_to(kept: Sequence[Mwe], rejected: Sequence[Mwe], found: Iterable[Mwe]) -> list[Mwe]:
+    """Those found that are no other reading of a kept MWE, and have no word of a rejected candidate.
+
+    They may share a word with a kept one: *take* a walk and a nap.
+    """
+    barred = {(mwe.sentence, index) for mwe in rejected for index in mwe.indexes}
+    found = (mwe for mwe in found if barred.isdisjoint((mwe.sentence, index) for index in mwe.indexes))
     others: dict[tuple[int, int], list[set[int]]] = defaultdict(list)
     for mwe in kept:
         words = set(mwe.indexes)

@@ -2,16 +2,32 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
 
 from mwe_models.corpus.batch import Batch
-from mwe_models.crf.hashing import ABSENT
+from mwe_models.crf.hashing import ABSENT, hash_strings, key_of
 from mwe_models.crf.index import index_keys, look_up
 from mwe_models.jit import Bools, Keys
+from mwe_models.mwe.labeller import Design
 from mwe_models.mwe.words import Words
-from mwe_models.store import Arrays
+from mwe_models.store import Arrays, Manifest
+from mwe_models.vocabulary import fold
+
+# Of both versions, less those that `Words` renames.
+_UD_RELATIONS = (
+    "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse dislocated"
+    " expl fixed flat foreign goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis punct"
+    " remnant reparandum root vocative xcomp"
+)
+_LEAST_UD_SHARE = 0.8
+
+
+@cache
+def _ud_keys() -> Keys:
+    return hash_strings(_UD_RELATIONS.split())
 
 
 class Glossary:
@@ -30,6 +46,28 @@ class Glossary:
         }
         return cls({"form": forms[useful], "lemma": lemmas[useful], "upos": tags[useful], **seen})
 
+    def check(self, manifest: Manifest, designs: Collection[Design]) -> None:
+        """Raise ValueError unless these say what training read."""
+        has = {
+            "FORM": True,
+            "LEMMA": (self.arrays["lemma"] != ABSENT).any(),
+            "UPOS": len(self.arrays["every_upos"]),
+            "DEPREL": len(self.arrays["every_relation"]),
+            "HEAD": any(design.scheme.is_tree for design in designs),
+        }
+        if set(manifest.columns_used) != {column for column in has if has[column]}:
+            raise ValueError("its columns_used are not those that the weights were trained with")
+        tags = self.arrays["every_upos"]
+        # VERB is the default, which a corpus need not have.
+        if any(
+            design.verb_tag != "VERB" and key_of(fold(design.verb_tag)) not in tags
+            for design in designs
+            if len(tags)
+        ):
+            raise ValueError("its verb_tag is not one that training had")
+        if any(design.categories != manifest.labels for design in designs):
+            raise ValueError("its labels and its categories differ")
+
     def knows(self, words: Words, attribute: str) -> Bools:
         """Which words have a `upos`, or a `relation`, that training had."""
         return look_up(self._seen[attribute], words.attributes[attribute]) >= 0
@@ -40,12 +78,28 @@ class Glossary:
             "LEMMA": ~batch.any_word(batch.lemma.filled()),
             "UPOS": ~batch.most_words(self.knows(words, "upos")),
             "HEAD": ~batch.has_tree,
-            "DEPREL": ~batch.most_words(self.knows(words, "relation")) & batch.has_tree,
+            "DEPREL": self._has_other_relations(batch, words) & batch.has_tree,
         }
         some_heads = (
             {"SOME_HEADS": batch.any_word(batch.headless) & batch.has_tree} if "HEAD" in columns else {}
         )
         return {column: sentences for column, sentences in lacking.items() if column in columns} | some_heads
+
+    def _has_other_relations(self, batch: Batch, words: Words) -> Bools:
+        """Which sentences are in other labels than training had.
+
+        One of the other kind, UD's or not, is enough to tell: its parser also hangs words elsewhere.
+        """
+        relations, is_known = words.attributes["relation"], self.knows(words, "relation")
+        unknown = np.flatnonzero(~is_known & (relations != ABSENT))
+        of_other_kind = np.zeros(len(relations), np.bool_)
+        of_other_kind[unknown] = np.isin(relations[unknown], _ud_keys()) != self._was_trained_on_ud
+        return ~batch.most_words(is_known) | batch.any_word(of_other_kind)
+
+    @cached_property
+    def _was_trained_on_ud(self) -> bool:
+        is_ud = np.isin(self.arrays["every_relation"], _ud_keys())
+        return bool(is_ud.sum() >= _LEAST_UD_SHARE * len(is_ud))
 
     def complete(self, words: Words, own_lemmas: Keys | None = None) -> Words:
         """Fill in what is missing. An unknown form gets its lemma in `own_lemmas`, or else is its own."""

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.lattice import starts_of_runs
@@ -42,7 +42,7 @@ class Design(BaseModel):
     # Those in which training had MWEs of one word. In the others, a lone marked word is a fragment.
     one_word_categories: list[str]
     # The least probability of an MWE that is tagged. Training tunes it for F1.
-    threshold: float = 0.2
+    threshold: float = Field(default=0.2, ge=0, le=1)
 
     def space(self) -> FeatureSpace:
         return FeatureSpace(self.templates, self.scheme, len(self.categories))
@@ -81,6 +81,8 @@ class Labeller:
     def from_arrays(cls, design: Design, arrays: Arrays) -> Self:
         keys, sizes = arrays["keys"].astype(np.uint64), arrays["sizes"].astype(np.uint32)
         space = design.space()
+        if not np.isin(sizes, space.sizes).all():
+            raise ValueError("its weights are not for its categories")
         weights = Weights.zeros(sizes.astype(np.int64), space.layout)
         # Most weights are too small to matter, and only the others are stored.
         is_stored = np.unpackbits(arrays["stored"], count=weights.starts[-1]).view(np.bool_)

@@ -9,6 +9,8 @@ In a sequence, BEGIN starts an MWE, INSIDE continues it, and GAP passes over a w
 
 from collections import deque
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Annotated
 
 import numpy as np
@@ -25,22 +27,25 @@ def encode(
 ) -> Annotated[Ints, "words layers"]:
     """Gold labels. Where two MWEs of one category are in each other's way, the earlier is kept."""
     labels = np.zeros((starts[-1], len(categories)), np.int8)
-    for mwe in sorted(mwes):
-        start, stop = starts[mwe.sentence : mwe.sentence + 2]
-        layer, indexes = labels[start:stop, categories.index(mwe.category)], list(mwe.indexes)
-        if scheme == Scheme.SEQUENCE:
-            span = layer[indexes[0] : indexes[-1] + 1]
-            if not span.any():
-                span[:] = GAP
+    layers = {category: layer for layer, category in enumerate(categories)}
+    for sentence, group in groupby(sorted(mwes), attrgetter("sentence")):
+        start, stop = starts[sentence : sentence + 2]
+        shape = tree.from_parents(parents[start:stop]) if scheme == Scheme.IOB else None
+        for mwe in group:
+            layer, indexes = labels[start:stop, layers[mwe.category]], list(mwe.indexes)
+            if scheme == Scheme.SEQUENCE:
+                # They come by their first word, so any that is in the way has marked this one's.
+                if not layer[indexes[0]]:
+                    layer[indexes[0] : indexes[-1]] = GAP
+                    layer[indexes] = INSIDE
+                    layer[indexes[0]] = BEGIN
+            elif shape:
+                members = set(indexes)
+                for index in indexes:
+                    joins = shape.parents[index] in members or shape.siblings[index] in members
+                    layer[index] = layer[index] or (INSIDE if joins else BEGIN)
+            else:
                 layer[indexes] = INSIDE
-                span[0] = BEGIN
-        elif scheme == Scheme.IOB:
-            shape = tree.from_parents(parents[start:stop])
-            for index in indexes:
-                joins = shape.parents[index] in indexes or shape.siblings[index] in indexes
-                layer[index] = layer[index] or (INSIDE if joins else BEGIN)
-        else:
-            layer[indexes] = INSIDE
     return labels
 
 

@@ -27,17 +27,14 @@ def count_shapes(batch: Batch, mwes: list[Mwe]) -> dict[str, Counter[str]]:
             counts[mwe.category].update(mwes=1, continuous=int(is_continuous(mwe)))
         for suffix, parents in (("", batch.parents), ("_lifted", lifted)):
             shape = tree.from_parents(parents[batch.starts[sentence] : batch.starts[sentence + 1]])
+            members: dict[str, set[int]] = defaultdict(set)
             for mwe in here:
-                others = {
-                    i
-                    for other in here
-                    if other is not mwe and other.category == mwe.category
-                    for i in other.indexes
-                }
-                alone, together = neighbours(shape, mwe.indexes), neighbours(shape, {*mwe.indexes, *others})
-                if spread(alone, mwe.indexes[:1]) == [mwe.indexes]:
+                members[mwe.category].update(mwe.indexes)
+            together = {category: neighbours(shape, words) for category, words in members.items()}
+            for mwe in here:
+                if spread(neighbours(shape, mwe.indexes), mwe.indexes[:1]) == [mwe.indexes]:
+                    own = set(mwe.indexes)
+                    is_isolated = all(own.issuperset(together[mwe.category][index]) for index in own)
                     counts[mwe.category][f"connected{suffix}"] += 1
-                    counts[mwe.category][f"isolated{suffix}"] += spread(together, mwe.indexes[:1]) == [
-                        mwe.indexes
-                    ]
+                    counts[mwe.category][f"isolated{suffix}"] += is_isolated
     return dict(sorted(counts.items()))

@@ -34,12 +34,15 @@ class TreeCrfTagger:
 
     @classmethod
     def load(cls, folder: ModelFolder) -> Self:
-        columns, designs = folder.manifest.columns_used, folder.manifest.settings["crfs"]
-        labellers = {
-            name: Labeller.from_arrays(Design.model_validate(designs[name]), folder.read(name))
-            for name in ((TREE, SEQUENCE) if "HEAD" in columns else (SEQUENCE,))
+        designs = {
+            name: Design.model_validate(each) for name, each in folder.manifest.settings["crfs"].items()
         }
-        return cls(columns, Glossary(folder.read(GLOSSARY)), labellers)
+        glossary = Glossary(folder.read(GLOSSARY))
+        glossary.check(folder.manifest, [designs[SEQUENCE], *designs.values()])
+        labellers = {
+            name: Labeller.from_arrays(design, folder.read(name)) for name, design in designs.items()
+        }
+        return cls(folder.manifest.columns_used, glossary, labellers)
 
     def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]:
         return most_probable(

@@ -11,6 +11,7 @@ import torch
 from mwe_models.corpus.batch import offsets_of
 from mwe_models.errors import UnavailableError
 from mwe_models.jit import Bools, Ints
+from mwe_models.neural.devices import is_out_of_memory
 
 Result = TypeVar("Result")
 _SMALLEST_BUDGET = 32
@@ -91,7 +92,9 @@ class Budget:
         while True:
             try:
                 return work(self.max_tokens)
-            except torch.OutOfMemoryError:
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
                 if self.max_tokens <= _SMALLEST_BUDGET:
                     raise UnavailableError(
                         "the GPU is out of memory even for one sentence; free some, or give --device cpu"

@@ -1,16 +1,25 @@
 """Where a network runs, and in what precision."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
-from mwe_models.errors import UnavailableError
+from mwe_models.errors import DeviceLostError, UnavailableError
 from mwe_models.neural.settings import Device
+
+# Only torch's allocator raises OutOfMemoryError. The driver and the libraries allocate for themselves too.
+_OUT_OF_MEMORY = re.compile(r"CUDA( driver)? error: out of memory|_STATUS_\w*ALLOC(ATION)?_FAILED")
+_GPU_FAULT = re.compile(
+    r"(CUDA( driver)?|cuDNN( Frontend)?|cuBLAS|cuSPARSE) error|CU(BLAS|DNN)_STATUS_", re.IGNORECASE
+)
 
 
 def choose(device: Device) -> torch.device:
     if device != Device.CPU and torch.cuda.is_available():
+        # cuDNN's attention plans each new shape, and batches of sentences have many: it is nine times slower.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         return torch.device("cuda")
     if device == Device.CUDA:
         cause = "it finds no GPU" if torch.version.cuda else "it was built without CUDA"
@@ -20,15 +29,24 @@ def choose(device: Device) -> torch.device:
     return torch.device("cpu")
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    return isinstance(error, torch.OutOfMemoryError) or _OUT_OF_MEMORY.search(str(error)) is not None
+
+
 @contextmanager
-def needing_memory() -> Iterator[None]:
-    """For what no smaller batch can help: weights, and the optimiser's state."""
+def explaining_faults() -> Iterator[None]:
+    """Turns a GPU's faults into our errors. What a smaller batch can help is caught before this."""
     try:
         yield
-    except torch.OutOfMemoryError:
-        raise UnavailableError(
-            "the GPU has no room for the model; free some memory, or give --device cpu"
-        ) from None
+    except RuntimeError as error:
+        if is_out_of_memory(error):
+            message = "the GPU has no room for the model; free some memory, or give --device cpu"
+            raise UnavailableError(message) from None
+        # CUDA does not say which of its faults spoil the context, so any is taken to.
+        if isinstance(error, torch.AcceleratorError) or _GPU_FAULT.search(str(error)):
+            cause = str(error).partition("\n")[0]
+            raise DeviceLostError(f"the GPU failed: {cause}") from None
+        raise
 
 
 def autocast(device: torch.device, *, also_on_cpu: bool) -> torch.autocast:

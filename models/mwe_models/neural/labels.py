@@ -168,10 +168,11 @@ def _first_codes(mwes: Iterable[Mwe]) -> dict[tuple[int, int], State]:
 def _lay_on_tracks(mwes: Iterable[Mwe]) -> dict[tuple[int, int], State]:
     """By sentence and index. An MWE takes the first track that is free, and is lost if none is."""
     states: dict[tuple[int, int], list[Part]] = defaultdict(lambda: [_OUTSIDE] * _TRACKS)
-    for sentence, indexes, category, _ in sorted(set(mwes)):
+    for sentence, indexes, category, *_ in sorted(set(mwes)):
+        members = set(indexes)
         if _OUTSIDE in (first := states[sentence, indexes[0]]):
             track = first.index(_OUTSIDE)
             for index in range(indexes[0], indexes[-1] + 1):
-                states[sentence, index][track] = Part(Role.INSIDE if index in indexes else Role.GAP, category)
+                states[sentence, index][track] = Part(Role.INSIDE if index in members else Role.GAP, category)
             first[track] = Part(Role.BEGIN, category)
     return {place: tuple(parts) for place, parts in states.items()}

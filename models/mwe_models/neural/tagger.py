@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 import torch
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from mwe_models.corpus.batch import Batch, Marginals, Mwe, run_places
 from mwe_models.jit import Bools, Ints
@@ -47,9 +47,9 @@ class Design(BaseModel):
     classifier: Classifier
     scheme: Scheme
     # Scores are divided by this, which leaves the best labelling as it is and tempers the probabilities.
-    temperature: float = 1.0
+    temperature: float = Field(default=1.0, gt=0)
     # The least probability of an MWE that is tagged. For the paper's labels, training makes it 0.
-    threshold: float = 0.3
+    threshold: float = Field(default=0.3, ge=0, le=1)
 
 
 @dataclass
@@ -63,6 +63,9 @@ class MumulsTagger:
     @classmethod
     def load(cls, folder: ModelFolder, device: Device) -> Self:
         place, design = devices.choose(device), Design.model_validate(folder.manifest.settings["design"])
+        in_states = {part.category for state in design.scheme.states for part in state} - {""}
+        if not folder.manifest.labels == design.scheme.categories == sorted(in_states):
+            raise ValueError("its labels are not those of its weights")
         description = folder.read("body")["json"].tobytes()
         if design.pretrained:
             # transformers takes seconds to import.
@@ -77,7 +80,7 @@ class MumulsTagger:
             network.load_state_dict(weights)
         except RuntimeError:
             raise ValueError("its weights do not match its layers") from None
-        with devices.needing_memory():
+        with devices.explaining_faults():
             return cls(design, network.to(place))
 
     def to_parts(self) -> dict[str, Arrays]:
@@ -134,7 +137,7 @@ class MumulsTagger:
                 Labellings(design.scheme, scores / design.temperature, is_word, transitions), some
             )
 
-        with torch.inference_mode():
+        with torch.inference_mode(), devices.explaining_faults():
             # Each call starts afresh, so that a passing shortage slows no other.
             return Budget(BATCH_TOKENS[self.device] // (_PRETRAINED_COST if design.pretrained else 1)).run(
                 lambda limit: [run_batch(some, limit) for some in by_length(sentences, tokens.lengths, limit)]

@@ -79,18 +79,22 @@ def analyse_text(
     places = np.repeat(offsets_of(run_lengths)[:-1] + paragraphs, edge_counts)
     nodes = renumbered(np.concatenate([places + starts, places + ends]))
     spacing = np.where(starts == 0, SPACED, GLUED)
-    lattice = _lattice(graph_starts, nodes[: len(edges)], nodes[len(edges) :], spacing, forms, rows, edges)
+    lattice = _lattice(
+        graph_starts, nodes[: len(edges)], nodes[len(edges) :], spacing, forms, rows, edges, limits
+    )
     begins = np.repeat(run_begins, edge_counts)
     return AnalysedText(text, lattice, begins + starts, begins + ends, lines)
 
 
-def analyse_table(table: Table, analyser: Analyser) -> Lattice:
+def analyse_table(table: Table, analyser: Analyser, limits: Limits = NO_LIMITS) -> Lattice:
     return analyse_words(
-        table.sentence_starts, table.batch.form.strings(), glued_words(table).tolist(), analyser
+        table.sentence_starts, table.batch.form.strings(), glued_words(table).tolist(), analyser, limits
     )
 
 
-def analyse_words(starts: Ints, forms: Sequence[str], glued: Sequence[bool], analyser: Analyser) -> Lattice:
+def analyse_words(
+    starts: Ints, forms: Sequence[str], glued: Sequence[bool], analyser: Analyser, limits: Limits = NO_LIMITS
+) -> Lattice:
     """A graph with one path for each sentence. `glued` marks the words that no space comes before.
 
     Some readings need their context: *ul* is an abbreviation only before a full stop, and *śmy* a clitic
@@ -143,7 +147,7 @@ def analyse_words(starts: Ints, forms: Sequence[str], glued: Sequence[bool], ana
             edges.append(readings("".join(forms[first:word]), form, after, sure))
     tails = np.arange(len(edges)) + np.repeat(np.arange(len(starts) - 1), np.diff(starts))
     return _lattice(
-        starts, tails, tails + 1, spacing, distinct_forms, distinct_rows, np.array(edges, np.int64)
+        starts, tails, tails + 1, spacing, distinct_forms, distinct_rows, np.array(edges, np.int64), limits
     )
 
 
@@ -155,9 +159,11 @@ def _lattice(
     forms: list[str],
     rows: list[list[Row]],
     edges: Ints,
+    limits: Limits,
 ) -> Lattice:
     """Edge e has the form and the rows at place edges[e] of the two lists."""
     row_counts = np.fromiter(map(len, rows), np.int64)
+    limits.check_readings(int(row_counts[edges].sum()))
     places = run_places(offsets_of(row_counts), edges)
     flat = list(chain.from_iterable(rows))
     lemma, tag, commonness, qualifiers = (

@@ -58,7 +58,7 @@ class Analyser:
         except ImportError:
             raise UnavailableError(
                 "Polish text needs the morfeusz2 package, which is not installed; it has no build for Linux"
-                " on ARM. DAG input works without it"
+                " or Windows on ARM. DAG input works without it"
             ) from None
         try:
             wrapper = morfeusz2.Morfeusz(dictionary, os.environ.get("MWE_DICTIONARIES"), generate=False)

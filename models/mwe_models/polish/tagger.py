@@ -147,6 +147,9 @@ class DagCrfTagger:
             ends |= settle_ends(lattice, windows, path, tagging.ends_sentence)
         return replace(tagging, ends_sentence=ends)
 
+    def count_readings(self, lattice: Lattice) -> int:
+        return int(lattice.row_starts[-1] + self.design.guesses * lattice.unknown.sum() + lattice.edge_count)
+
     def in_windows(self, lattice: Lattice, options: Options) -> Lattice:
         counts = np.where(lattice.unknown, len(self.design.open_tags), np.diff(lattice.row_starts))
         return lattice.cut(cut_windows(lattice, np.minimum(counts, self._most_readings(lattice, options))))

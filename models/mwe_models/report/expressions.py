@@ -83,10 +83,10 @@ class Tally:
 
         def example(mwe: Mwe, places: list[int]) -> Example:
             start, stop = batch.starts[mwe.sentence : mwe.sentence + 2].tolist()
-            first, last = places[0], places[-1]
+            first, last, members = places[0], places[-1], set(places)
             shown = range(max(first - _CONTEXT_WORDS, start), min(last + 1 + _CONTEXT_WORDS, stop))
             pieces = [
-                Piece(" " * (at > shown.start and not glued[at]), forms[at], at in places) for at in shown
+                Piece(" " * (at > shown.start and not glued[at]), forms[at], at in members) for at in shown
             ]
             before, after = first - shown.start, last + 1 - shown.start
             left, right = (
@@ -99,10 +99,11 @@ class Tally:
                 continue
             places = (batch.starts[mwe.sentence] + mwe.indexes).tolist()
             lemmas = [self._lemma(batch.lemma[at], batch.form[at]) for at in places]
+            members = set(places)
             key = mwe.category, *sorted(lemmas)
             found = self._expressions.setdefault(key, Tallied(printable(mwe.category)))
             variant = " ".join(
-                f"{GAP} " * (at > places[0] and at - 1 not in places) + forms[at] for at in places
+                f"{GAP} " * (at > places[0] and at - 1 not in members) + forms[at] for at in places
             ).lower()
             rank = len(found.examples) if variant in found.variants else len(found.variants)
             if rank < self.most_examples:

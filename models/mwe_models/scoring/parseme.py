@@ -4,13 +4,15 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-
-import numpy as np
-from scipy.optimize import linear_sum_assignment
+from itertools import accumulate
 
 from mwe_models.corpus.batch import NO_VALUE, Batch, Column, Mwe
 from mwe_models.corpus.files import Corpus
 from mwe_models.errors import InputError, quote
+from mwe_models.scoring.pairing import most_shared_words
+
+# Of the rolling hash of forms. The prime is so large that no two spans will ever share one by chance.
+_BASE, _PRIME = 0x9E3779B97F4A7C15, 2**127 - 1
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,7 @@ def token_based(gold: Iterable[Mwe], predicted: Iterable[Mwe]) -> Score:
             sentences[mwe.sentence][side].add(frozenset(mwe.indexes))
     total = Score(0, 0, 0)
     for ours, theirs in sentences.values():
-        shared = np.array([len(a & b) for a in ours for b in theirs], int).reshape(len(ours), len(theirs))
-        correct = int(shared[linear_sum_assignment(shared, maximize=True)].sum())
-        total += Score(correct, sum(map(len, ours)), sum(map(len, theirs)))
+        total += Score(most_shared_words(ours, theirs), sum(map(len, ours)), sum(map(len, theirs)))
     return total
 
 
@@ -126,16 +126,23 @@ class _Text:
     def __init__(self, batch: Batch) -> None:
         self._starts = batch.starts.tolist()
         self._forms = _composed(batch.form)
+        self._prefixes: dict[int, list[int]] = {}
         pairs = zip(_composed(batch.lemma), self._forms, strict=True)
         self._lemmas = [form if lemma in NO_VALUE else lemma for lemma, form in pairs]
 
     def lemmas(self, mwe: Mwe) -> tuple[str, ...]:
         return tuple(sorted(self._lemmas[self._starts[mwe.sentence] + index] for index in mwe.indexes))
 
-    def span(self, mwe: Mwe) -> tuple[str, ...]:
-        """The forms from the first word to the last, gaps included."""
-        start = self._starts[mwe.sentence]
-        return tuple(self._forms[start + mwe.indexes[0] : start + mwe.indexes[-1] + 1])
+    def span(self, mwe: Mwe) -> int:
+        """A hash of the forms from the first word to the last, gaps included, in constant time."""
+        if mwe.sentence not in self._prefixes:
+            forms = self._forms[self._starts[mwe.sentence] : self._starts[mwe.sentence + 1]]
+            prefixes = accumulate(
+                map(hash, forms), lambda key, form: (key * _BASE + form + 1) % _PRIME, initial=0
+            )
+            self._prefixes[mwe.sentence] = list(prefixes)
+        keys, first, stop = self._prefixes[mwe.sentence], mwe.indexes[0], mwe.indexes[-1] + 1
+        return (keys[stop] - keys[first] * pow(_BASE, stop - first, _PRIME)) % _PRIME
 
 
 def _composed(column: Column) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain, pairwise
 
 import numpy as np
@@ -25,21 +25,13 @@ _LONG_SENTENCE, _ENDLESS_SENTENCE = 1_000, 15_000
 _PLAIN_TEXT_MARK = re.compile(r"--++|\*++|(?<!\w)_++|(?<!_)_++(?!\w)")
 _CLOSING = ".,;:!?)]>\"'”’»"
 _LONGEST_SPLIT = 60
-_SAMPLED_CHARACTERS = 100_000
 
 
 def split_text(
     text: str, dictionary: str | None, known: Vocabulary, *, by_line: bool = False, first_line: int = 1
 ) -> SplitText:
     """Blank lines part paragraphs. With `by_line`, each line is one sentence."""
-
-    @cache
-    def words_of(run: str) -> list[str]:
-        if run.isalpha():
-            return [run]
-        ends = [start + end for start, stop in _tokens(run) for end in _parts(run[start:stop], known)]
-        return [run[start:end] for start, end in pairwise([0, *ends])]
-
+    words_of = cache(partial(split_run, known=known))
     forms: list[str] = []
     starts, lines, line, counted = [0], [], first_line, 0
     for paragraph in (_LINE if by_line else _PARAGRAPH).finditer(text):
@@ -54,10 +46,12 @@ def split_text(
     return SplitText(np.array(starts), np.array(lines, np.int64), form, begins, begins + lengths, guessed)
 
 
-def sample_of(text: str) -> Column:
-    """Its first words, roughly split: enough to tell its language."""
-    runs = text.lstrip()[:_SAMPLED_CHARACTERS].split()
-    return Column.of(run[start:stop] for run in runs for start, stop in _tokens(run))
+def split_run(run: str, known: Vocabulary) -> list[str]:
+    """The words of some characters that have no white space between them."""
+    if run.isalpha():
+        return [run]
+    ends = [start + end for start, stop in _tokens(run) for end in _parts(run[start:stop], known)]
+    return [run[start:end] for start, end in pairwise([0, *ends])]
 
 
 def _sentences(paragraph: str, dictionary: str | None) -> Iterator[str]:

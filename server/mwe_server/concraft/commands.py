@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from mwe_client import Client, ClientError
-from mwe_client._chunks import Piece, name_of, read_blocks
+from mwe_client._chunks import name_of, read_graphs
 from mwe_client._drafts import writing
 from mwe_client._files import refuse_to_overwrite, write_all
+from mwe_common.cutting import Piece
 from mwe_models import kinds
 from mwe_models.cli import app as mwe_models
 from mwe_models.corpus.dag_format import DagFile, read_dag
@@ -224,7 +225,7 @@ def _load(model: str) -> kinds.MorphTagger:
 
 def _convert(arguments: Namespace, parse: Callable[[Piece], bytes], paragraphs: int) -> None:
     def batches() -> Iterator[Piece]:
-        blocks = read_blocks(arguments.infile)
+        blocks = read_graphs(arguments.infile)
         while batch := list(islice(blocks, paragraphs)):
             yield Piece(b"".join(block.data for block in batch), batch[0].first_line)
 

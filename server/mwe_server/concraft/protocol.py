@@ -1,6 +1,6 @@
 """`POST /parse`, as Concraft-pl's clients and Python binding speak it."""
 
-import json
+import codecs
 from collections.abc import Awaitable, Callable
 
 import msgspec
@@ -10,8 +10,15 @@ from mwe_models.errors import TaggerError
 from mwe_server.errors import STATUSES, RequestError
 from mwe_server.web.replies import refusal_of
 
+_JSON = "application/json; charset=utf-8"
+_PART_BYTES = 2**20
 
-def parse_router(tag_dag: Callable[[Request, bytes], Awaitable[bytes]]) -> APIRouter:
+
+class _Request(msgspec.Struct):
+    dag: str
+
+
+def parse_router(tag_dag: Callable[[Request, bytes], Awaitable[list[bytes]]]) -> APIRouter:
     router = APIRouter()
     schema = {"type": "object", "required": ["dag"], "properties": {"dag": {"type": "string"}}}
 
@@ -24,11 +31,11 @@ def parse_router(tag_dag: Callable[[Request, bytes], Awaitable[bytes]]) -> APIRo
         """Concraft-pl's protocol: a DAG in, and the tagged DAG out. Content-Type is ignored."""
         body = await request.body()
         try:
-            dag = json.loads(body)["dag"].encode()
-        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-            return _reply(400, error="Invalid request")
+            dag = msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8), type=_Request).dag.encode()
+        except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+            return Response(b'{"error":"Invalid request"}', 400, media_type=_JSON)
         try:
-            return _reply(200, dag=(await tag_dag(request, dag)).decode() or "\n")
+            return Response(_as_json(await tag_dag(request, dag)), media_type=_JSON)
         except (RequestError, TaggerError) as caught:
             error = RequestError.of(caught)
         described = f"line {error.line}: {error}" if error.line else error.message
@@ -46,5 +53,12 @@ def parse_router(tag_dag: Callable[[Request, bytes], Awaitable[bytes]]) -> APIRo
     return router
 
 
-def _reply(status: int, **fields: object) -> Response:
-    return Response(msgspec.json.encode(fields), status, media_type="application/json; charset=utf-8")
+def _as_json(pieces: list[bytes]) -> memoryview:
+    """It is escaped a part at a time, since as one string it could take four times its size."""
+    body, decoder = bytearray(b'{"dag":"'), codecs.getincrementaldecoder("utf-8")()
+    for piece in pieces if any(pieces) else [b"\n"]:
+        for start in range(0, len(piece), _PART_BYTES):
+            body += msgspec.json.encode(decoder.decode(piece[start : start + _PART_BYTES]))[1:-1]
+    body += b'"}'
+    pieces.clear()
+    return memoryview(body)

@@ -6,17 +6,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 from fastapi import APIRouter, Depends, FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
-from pydantic.json_schema import models_json_schema
 
-from mwe_server import schemas
 from mwe_server.concraft.protocol import parse_router
 from mwe_server.dispatch import Dispatcher
 from mwe_server.errors import RequestError
+from mwe_server.requests import REQUESTS
 from mwe_server.web import routes
 from mwe_server.web.bodies import BodyLimits
 from mwe_server.web.observer import Observer
@@ -73,12 +73,12 @@ def _describe_requests(app: FastAPI) -> None:
     describe = app.openapi
 
     def openapi() -> dict[str, Any]:
-        _, described = models_json_schema(
-            [(request, "validation") for request in schemas.REQUESTS.values()],
-            ref_template="#/components/schemas/{model}",
+        _, described = msgspec.json.schema_components(
+            REQUESTS.values(), ref_template="#/components/schemas/{name}"
         )
+        described["TagRequest"]["examples"] = [{"model": "en", "text": "She never gives up."}]
         description = describe()
-        description["components"]["schemas"] |= described["$defs"]
+        description["components"]["schemas"] |= described
         return description
 
     app.openapi = cache(openapi)  # type: ignore[method-assign]

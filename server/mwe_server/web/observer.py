@@ -64,8 +64,8 @@ def _record(request: Request, request_id: str, status: int, seconds: float) -> N
     fields = {"id": request_id, "route": route, "status": status, "milliseconds": round(1000 * seconds, 1)}
     level = logging.DEBUG if route in _POLLED else logging.INFO
     if (result := request.state.result) and result.models:
-        metrics.WORDS.labels(result.models[0]).inc(result.words)
-        fields |= {"model": result.models[0], "words": result.words}
+        metrics.WORDS.labels(result.models[0]).inc(result.summary.words)
+        fields |= {"model": result.models[0], "words": result.summary.words}
     if error := request.state.error:
         fields["code"] = error.code
         # These causes are the server's own, so they hold no caller's text.

@@ -19,6 +19,7 @@ from mwe_server.jobs import Result
 
 # nginx takes 4 KB of headers by default.
 _REPORT_CHARACTERS = 2500
+_ALWAYS_COUNTED = "sentences", "words", "mwes", "guessed", "lacking", "lexicon_entries"
 _HEADERS = {
     "overloaded": {"Retry-After": "1"},
     "not_ready": {"Retry-After": "1"},
@@ -27,9 +28,14 @@ _HEADERS = {
 }
 
 
-def reply_of(result: Result, catalogue: Catalogue[Entry]) -> Response:
+def reply_of(result: Result, catalogue: Catalogue[Entry], *, summary_line: bool = False) -> Response:
     checksums = {name: catalogue.named(name).folder.checksum for name in result.models}
-    summary = result.counts() | {"checksums": checksums}
+    counts = result.summary.to_json()
+    matched_lines = counts.pop("matched_lines")
+    summary = {name: count for name, count in counts.items() if count or name in _ALWAYS_COUNTED}
+    summary["checksums"] = checksums
+    if result.summary.lexicon_entries is not None:
+        summary["matched_entries"] = len(matched_lines)
     if result.kept:
         faults = [_described(fault) for fault in result.kept[:100]]
         lengths = accumulate(len(json.dumps(fault)) for fault in faults)
@@ -38,7 +44,11 @@ def reply_of(result: Result, catalogue: Catalogue[Entry]) -> Response:
     headers = {"MWE-Summary": json.dumps(summary)}
     for name in result.models[:1]:
         headers |= {"MWE-Model": quote(name), "MWE-Model-Checksum": checksums[name]}
-    return Response(result.body, headers=headers, media_type=result.media_type)
+    [body] = result.body
+    if summary_line:
+        body = json.dumps(summary | {"matched_lines": matched_lines}).encode() + b"\n" + body
+    result.body.clear()
+    return Response(memoryview(body), headers=headers, media_type=result.media_type)
 
 
 def refusal_of(
@@ -64,7 +74,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
             return reply
         case RequestValidationError():
             fault = error.errors()[0]
-            error = RequestError("invalid_request", schemas.describe_fault(fault["loc"][1:], fault["msg"]))
+            error = RequestError("invalid_request", f"{fault['loc'][-1]}: {fault['msg']}")
         case ClientDisconnect():
             error = RequestError("caller_left", "the caller left before the body was sent")
     return refusal_of(request, RequestError.of(error))

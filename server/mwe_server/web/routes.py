@@ -8,11 +8,13 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import UploadFile
 
+from mwe_common.cutting import Piece
 from mwe_models.polish.options import Strategy
 from mwe_server import schemas
 from mwe_server.dispatch import Dispatcher
 from mwe_server.errors import RequestError
-from mwe_server.jobs import FileJob, Input, Job, JsonJob, OnError, Output, Result, Upload, Verb
+from mwe_server.jobs import FileJob, Input, Job, JsonJob, OnError, Output, Result, Verb
+from mwe_server.requests import MIN_CONFIDENCE, REQUESTS
 from mwe_server.web.replies import reply_of
 
 
@@ -54,17 +56,20 @@ _FILE_ROUTE: dict[str, Any] = {
 
 
 def _json_route(verb: Verb, reply: Any) -> dict[str, Any]:
-    schema = {"$ref": f"#/components/schemas/{schemas.REQUESTS[verb].__name__}"}
+    schema = {"$ref": f"#/components/schemas/{REQUESTS[verb].__name__}"}
     body = {"required": True, "content": {"application/json": {"schema": schema}}}
     return {"response_model": reply, "openapi_extra": {"requestBody": body}}
 
 
+MinConfidence = Annotated[float | None, Query(ge=0, le=1, description=MIN_CONFIDENCE)]
+SummaryLine = Annotated[bool, Query(description="The reply's first line is the summary, in full.")]
 LineNumber = Annotated[int, Query(ge=1, le=2**53, description="Where this chunk starts in its file.")]
 
 
 async def _file_job(
     request: Request,
     model: str | None = None,
+    chosen: Annotated[bool, Query(description="`model`, or its lack, is from /v1/choose/file.")] = False,
     file_format: Annotated[
         Input | None, Query(alias="from", description="By default `conllu`, or to segment `txt`.")
     ] = None,
@@ -72,6 +77,10 @@ async def _file_job(
     by_line: Annotated[bool, Query(description="Each line of text is one sentence.")] = False,
     first_line: LineNumber = 1,
     first_offset: Annotated[int, Query(ge=0, le=2**53, description="The same, in code points.")] = 0,
+    mid_line: Annotated[bool, Query(description="This chunk of text starts inside a line.")] = False,
+    first_sentence: Annotated[
+        int, Query(ge=1, le=2**53, description="The same, in a table's sentences.")
+    ] = 1,
     companion_first_line: LineNumber = 1,
     on_error: Annotated[OnError, Query(description="`keep` passes bad sentences through.")] = OnError.STOP,
 ) -> FileJob:
@@ -85,11 +94,14 @@ async def _file_job(
                 )
     else:
         parts = {"file": await request.body()}
-    companion = Upload(parts["companion"], companion_first_line) if "companion" in parts else None
+    companion = Piece(parts["companion"], companion_first_line) if "companion" in parts else None
     file_format = file_format or (Input.TEXT if request.url.path.endswith("/segment/file") else Input.CONLLU)
-    upload, lexicon = Upload(parts["file"], first_line, first_offset), parts.get("lexicon", b"")
+    piece, lexicon = (
+        Piece(parts["file"], first_line, first_offset, mid_line, first_sentence),
+        parts.get("lexicon", b""),
+    )
     return FileJob(
-        upload, companion, file_format, encoding, by_line, model, lexicon=lexicon, on_error=on_error
+        piece, companion, file_format, encoding, by_line, model, chosen, lexicon=lexicon, on_error=on_error
     )
 
 
@@ -119,13 +131,14 @@ async def tag_file(
     request: Request,
     job: File,
     to: Output | None = None,
-    min_confidence: Annotated[schemas.MinConfidence, Query()] = None,
+    min_confidence: MinConfidence = None,
     keep_mwes: Annotated[bool, Query(description="Keep the file's MWEs, and add only new ones.")] = False,
     confidences: Annotated[bool, Query(description="Write confidences as comments.")] = False,
+    summary_line: SummaryLine = False,
 ) -> Response:
     """Tag the file that is the body."""
     job = replace(job, output=to, min_confidence=min_confidence, keep_mwes=keep_mwes, confidences=confidences)
-    return await _reply(request, job)
+    return await _reply(request, job, summary_line=summary_line)
 
 
 @api.post("/v1/segment/file", **_FILE_ROUTE)
@@ -138,11 +151,17 @@ async def segment_file(
 
 @api.post("/v1/marginals/file", **_FILE_ROUTE)
 async def marginals_file(
-    request: Request, job: File, min_confidence: Annotated[schemas.MinConfidence, Query()] = None
+    request: Request, job: File, min_confidence: MinConfidence = None, summary_line: SummaryLine = False
 ) -> Response:
     """As /v1/marginals for the file that is the body, with a line of JSON for each sentence or graph."""
     job = replace(job, verb=Verb.MARGINALS, output=Output.JSONL, min_confidence=min_confidence)
-    return await _reply(request, job)
+    return await _reply(request, job, summary_line=summary_line)
+
+
+@api.post("/v1/choose/file", response_model=schemas.Choice, openapi_extra=_FILE_ROUTE["openapi_extra"])
+async def choose_for_file(request: Request, job: File) -> Response:
+    """The MWE model that would tag the file that is the body."""
+    return await _reply(request, replace(job, verb=Verb.CHOOSE))
 
 
 @api.get("/v1/models")
@@ -177,13 +196,15 @@ async def live() -> schemas.Health:
 @probes.get("/ready", responses={503: {"model": schemas.Error}})
 async def ready(request: Request) -> schemas.Health:
     """Whether the preloaded models are loaded and compiled."""
-    if not _dispatcher(request).is_ready:
+    if not _dispatcher(request).has_started:
         raise RequestError("not_ready", "the models are still being loaded and compiled")
+    if _dispatcher(request).is_broken:
+        raise RequestError("not_ready", "a worker was lost, and no other will start")
     return schemas.Health(status="ready")
 
 
-async def tag_dag(request: Request, dag: bytes) -> bytes:
-    return (await _run(request, FileJob(Upload(dag), format=Input.DAG))).body
+async def tag_dag(request: Request, dag: bytes) -> list[bytes]:
+    return (await _run(request, FileJob(Piece(dag), format=Input.DAG))).body
 
 
 def _dispatcher(request: Request) -> Dispatcher:
@@ -196,10 +217,10 @@ async def _run(request: Request, job: Job) -> Result:
     return request.state.result
 
 
-async def _reply(request: Request, job: Job) -> Response:
+async def _reply(request: Request, job: Job, *, summary_line: bool = False) -> Response:
     dispatcher, result = _dispatcher(request), await _run(request, job)
-    reply = reply_of(result, dispatcher.catalogue)
-    reply.headers["MWE-Workers"] = str(dispatcher.pool_of(next(iter(result.models), "")).seats)
+    reply = reply_of(result, dispatcher.catalogue, summary_line=summary_line)
+    reply.headers["MWE-Workers"] = str(dispatcher.pool_of(next(iter(result.models), "")).slots)
     return reply
 
 

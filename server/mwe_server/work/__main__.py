@@ -1,16 +1,19 @@
 """A worker: it answers a `Setup`, and then one batch of jobs after another."""
 
 import gc
+import json
 import os
 import pickle
 import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from mwe_server.worker import LENGTH, framed
+from mwe_models.errors import DeviceLostError
+from mwe_server.worker import LENGTH, write_answer
 
 
 def main() -> None:
@@ -24,20 +27,30 @@ def main() -> None:
     os.dup2(2, 1)
 
     from mwe_models.jit import announce_compiling
+    from mwe_server.jobs import Result
     from mwe_server.work.service import Service
 
     announce_compiling()
-    with suppress(BrokenPipeError, EOFError):
+    with suppress(BrokenPipeError, EOFError), _ending_on_device_loss():
         service = Service.of(setup := _next_message())
         answer = service.warm_up(setup)
         gc.freeze()
         while True:
-            answers.writelines(framed(answer))
-            answers.flush()
+            write_answer(answers, answer, [each.body for each in answer.outcomes if isinstance(each, Result)])
             # An error and its traceback make a cycle, which holds the whole job.
             gc.collect(0)
             answer = service.answer(_next_message())
     os._exit(0)
+
+
+@contextmanager
+def _ending_on_device_loss() -> Iterator[None]:
+    """It ends without answering, so the web process gives its jobs to a new worker."""
+    try:
+        yield
+    except DeviceLostError as error:
+        print(json.dumps({"level": "error", "event": str(error)}), file=sys.stderr, flush=True)
+        os._exit(1)
 
 
 def _next_message() -> Any:

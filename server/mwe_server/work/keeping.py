@@ -1,82 +1,31 @@
-"""Passing a file's bad sentences through, unannotated, and tagging the rest.
-
-A part that fails is halved, as the client cuts chunks, until the fault is in one sentence or line.
-"""
+"""What stands in the output for a bad sentence that is passed through, unannotated."""
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
 
 import msgspec
 
-from mwe_client._chunks import Chunk, Joiner, Piece, halves
+from mwe_common.cutting import last_header
 from mwe_models.corpus.codes import CATEGORY
 from mwe_models.corpus.formats import MWE_COLUMN, Format
-from mwe_models.corpus.reader import last_header
 from mwe_models.corpus.spacing import NO_SPACE
-from mwe_models.corpus.writers import UNANNOTATED, cupt_header
-from mwe_models.errors import InputError, LimitError
+from mwe_models.corpus.table import UNANNOTATED
+from mwe_models.corpus.writers import cupt_header
 from mwe_server.errors import RequestError
-from mwe_server.jobs import FileJob, Input, Output, Result, Upload
-from mwe_server.work.merging import Steps
+from mwe_server.jobs import FileJob, Input, Output
 
-_MOST_KEPT = 10_000
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*\n)+")
 _LAST_CODE = re.compile(rf"\t(?:[*_]|[0-9]+(?::{CATEGORY.pattern})?(?:;\S+)?)$")
 
 
-def keep_bad_sentences(
-    job: FileJob, tag: Callable[[FileJob], Steps[Result]], *, finds_mwes: bool
-) -> Steps[Result]:
-    """The job names its output, and its model if it has any good words."""
-    assert job.output
-    total = Result(
-        [job.model] if job.model else [],
-        media_type=job.output.media_type,
-        mwes=0 if finds_mwes else None,
-        guessed=None if finds_mwes else 0,
-    )
-    pieces: list[bytes] = []
-    pending = [Chunk(Piece(*job.file), job.companion and Piece(*job.companion))]
-    while pending:
-        text, companion = chunk = pending.pop()
-        try:
-            result = yield from tag(
-                replace(job, file=Upload(*text), companion=companion and Upload(*companion))
-            )
-            _add(total, result)
-            pieces.append(result.body)
-        except InputError as error:
-            if parts := halves(chunk, job.format, by_line=job.by_line):
-                pending += reversed(parts)
-                continue
-            error.line = error.line or text.first_line
-            if len(total.kept) == _MOST_KEPT:
-                message = f"over the limit of {_MOST_KEPT:,} bad sentences in one request"
-                raise LimitError(
-                    f"{message}. This one: {error.message}", line=error.line, file=error.file
-                ) from None
-            total.kept.append(RequestError.of(error))
-            pieces.append(_unannotated(text.data, job, total.kept[-1]).encode())
-    total.body = b"".join(map(Joiner().join, pieces))
-    return total
-
-
-def _add(total: Result, later: Result) -> None:
-    total.models = later.models or total.models
-    for name in ("sentences", "words", "mwes", "guessed"):
-        if getattr(total, name) is not None:
-            setattr(total, name, getattr(total, name) + getattr(later, name))
-    for column, lack in later.lacking.items():
-        total.add_lack(column, **lack)
-
-
-def _unannotated(data: bytes, job: FileJob, fault: RequestError) -> str:
+def unannotated(data: bytes, job: FileJob, fault: RequestError) -> str:
+    """The job names its output."""
     is_table = job.format not in (Input.TEXT, Input.DAG)
     header = last_header(data).decode() if is_table else ""
     lines = [line.rstrip("\r").lstrip("\ufeff") for line in data.decode().split("\n")]
     if is_table:
-        lines = [line for line in lines if not (last_header(line.encode()) or line.startswith(UNANNOTATED))]
+        lines = [
+            line for line in lines if not (last_header(f"{line}\n".encode()) or line.startswith(UNANNOTATED))
+        ]
     # Blocks that hold only comments may come before it.
     lines = _BLANK_LINES.sub("\n\n", "\n".join(["", *lines, ""])).strip("\n").split("\n")
     if job.output == Output.JSONL:

@@ -8,13 +8,15 @@ made as one, so that they share the model's fixed costs.
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from mwe_models.corpus.batch import Batch, Marginals, Mwe, offsets_of
+from mwe_models.corpus.codes import is_rejection
 from mwe_models.corpus.lattice import Lattice, Tagging
+from mwe_models.errors import DeviceLostError
 from mwe_models.jit import Bools
 from mwe_models.kinds import MorphTagger, MweTagger
 from mwe_models.mwe.choice import Wishes
@@ -45,6 +47,13 @@ class FindMwes:
         whole = Batch.concatenate(batches)
         marginals = self.tagger.marginals(whole, self.wishes) if self.marginals else None
         mwes = marginals.candidates if marginals else self.tagger.tag(whole, self.wishes)
+        # A model that an earlier release trained on rejected candidates predicts those too.
+        mwes = [mwe for mwe in mwes if not is_rejection(mwe.category)]
+        if marginals:
+            wanted = [not is_rejection(category) for category in marginals.categories]
+            marginals = Marginals(
+                list(compress(marginals.categories, wanted)), marginals.words[:, wanted], mwes
+            )
         lacking = {column: some for column, some in self.tagger.lacking(whole).items() if some.any()}
         if len(batches) == 1:
             return [Found(mwes, marginals, lacking)]
@@ -97,6 +106,8 @@ def run_together(requests: Sequence[Steps[Value]]) -> list[Value | RequestError]
                 calls[call][number] = given
             except StopIteration as end:
                 outcomes[number] = end.value
+            except DeviceLostError:
+                raise
             except Exception as error:
                 outcomes[number] = RequestError.of(error).with_traceback(None)
         replies = {
@@ -111,5 +122,7 @@ def _attempt(call: Call, inputs: list[Any]) -> Sequence[object]:
     """If they fail together they go one by one, so that a bad request fails no other."""
     try:
         return call(inputs)
+    except DeviceLostError:
+        raise
     except Exception as error:
         return [error] if len(inputs) == 1 else [_attempt(call, [each])[0] for each in inputs]

@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mwe_common.cutting import Piece, last_header
+from mwe_common.results import Summary
 from mwe_models.corpus.batch import offsets_of
+from mwe_models.corpus.codes import may_have_codes, read_codes
 from mwe_models.corpus.dag_format import DagFile, read_dag
 from mwe_models.corpus.dag_writer import write_dag
+from mwe_models.corpus.formats import MWE_COLUMN, Format
 from mwe_models.corpus.lattice import Lattice, Tagging
 from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.spacing import NO_SPACE
@@ -23,12 +26,16 @@ from mwe_models.polish import output
 from mwe_models.polish.analysis import analyse_table, analyse_text, analyse_words
 from mwe_models.polish.options import Options, Probabilities, Strategy
 from mwe_server.errors import RequestError
-from mwe_server.jobs import FileJob, Input, Output, Result, Upload, Verb
-from mwe_server.schemas import Sentence
+from mwe_server.jobs import FileJob, Input, Output, Verb
+from mwe_server.requests import GivenSentence
 from mwe_server.work import records
 from mwe_server.work.merging import Steps, TagGraphs
 from mwe_server.work.records import DIGITS, Record
 from mwe_server.work.registry import Model
+from mwe_server.work.slices import Done
+
+# A reading that is listed in the reply takes this many times the memory.
+_COST_OF_LISTING = 2
 
 
 @dataclass(frozen=True)
@@ -44,18 +51,19 @@ class Source:
     table: Table | None = None
     # For words that were given, their own sentences.
     given: Callable[[], list[Record]] | None = None
+    piece: Piece = Piece(b"")
 
     @classmethod
-    def of_text(cls, upload: Upload, tagger: MorphTagger, limits: Limits, *, by_line: bool) -> Self:
+    def of_text(cls, piece: Piece, tagger: MorphTagger, limits: Limits, *, by_line: bool) -> Self:
         text = analyse_text(
-            upload.data.decode(), tagger.analyser, limits, by_line=by_line, first_line=upload.first_line
+            piece.data.decode(), tagger.analyser, limits, by_line=by_line, first_line=piece.first_line
         )
-        places = {"start": text.begins + upload.first_offset, "end": text.ends + upload.first_offset}
-        return cls(text.lattice, text.lines, places, not by_line)
+        places = {"start": text.begins + piece.first_offset, "end": text.ends + piece.first_offset}
+        return cls(text.lattice, text.lines, places, not by_line, piece=piece)
 
     @classmethod
-    def of_dag(cls, upload: Upload, tagger: MorphTagger, limits: Limits) -> Self:
-        dag = read_dag(upload.data, tagger.tagset, limits, first_line=upload.first_line)
+    def of_dag(cls, piece: Piece, tagger: MorphTagger, limits: Limits) -> Self:
+        dag = read_dag(piece.data, tagger.tagset, limits, first_line=piece.first_line)
         places = {
             "from_node": dag.tail_names.map(int, np.int64),
             "to_node": dag.head_names.map(int, np.int64),
@@ -63,78 +71,91 @@ class Source:
         return cls(dag.lattice, dag.lines[dag.lattice.starts[:-1]], places, True, dag)
 
     @classmethod
-    def of_table(cls, table: Table, tagger: MorphTagger) -> Self:
-        lattice = analyse_table(table, tagger.analyser)
+    def of_table(cls, table: Table, tagger: MorphTagger, limits: Limits) -> Self:
+        lattice = analyse_table(table, tagger.analyser, limits)
         return cls(
             lattice,
             table.sentence_line_numbers,
             {},
             False,
             table=table,
-            given=lambda: records.table_records(table),
+            given=lambda: _records_with_mwes(table),
         )
 
     @classmethod
-    def of_sentences(cls, sentences: Sequence[Sentence], tagger: MorphTagger) -> Self:
+    def of_sentences(cls, sentences: Sequence[GivenSentence], tagger: MorphTagger, limits: Limits) -> Self:
         words = [word for sentence in sentences for word in sentence.words]
         glued = [False, *(NO_SPACE in (word.misc or "").split("|") for word in words)][:-1]
         starts = offsets_of([len(sentence.words) for sentence in sentences])
-        lattice = analyse_words(starts, [word.form for word in words], glued, tagger.analyser)
+        lattice = analyse_words(starts, [word.form for word in words], glued, tagger.analyser, limits)
         return cls(lattice, starts[:-1], {}, False, given=lambda: records.request_records(sentences))
 
     def words(self, tagging: Tagging) -> SplitText:
         spans = (self.places["start"], self.places["end"]) if "start" in self.places else None
-        return output.words_of(self.lattice, tagging, self.lines, spans)
+        return output.words_of(self.lattice, tagging, self.lines, spans).placed_at(self.piece)
 
 
-def on_json(source: Source, model: Model, verb: Verb, strategy: Strategy) -> Steps[Result]:
-    result = Result([model.name], guessed=0)
+def on_json(source: Source, model: Model, verb: Verb, strategy: Strategy, limits: Limits) -> Steps[Done]:
     probabilities = Probabilities.NONE if verb == Verb.SEGMENT else Probabilities.MARGINALS
-    tagging = yield from _tag(source, model, Options(probabilities, strategy), result)
-    key = "graphs" if verb == Verb.MARGINALS else "sentences"
-    result.body = msgspec.json.encode(
-        {"model": model.name, key: _records(source, tagging, verb, lines=False)}
-    )
-    return result
+    tagging, summary = yield from _tag(source, model, Options(probabilities, strategy), verb, limits)
+    return Done(records.json_items(_records(source, tagging, verb, lines=False)), summary)
 
 
-def on_file(sources: list[Source], model: Model, job: FileJob) -> Steps[Result]:
-    wanted = output_of(job, model)
-    probabilities = Probabilities.NONE if wanted == Output.CONLLU else Probabilities.MARGINALS
-    options = Options(probabilities, job.strategy, lemmas=wanted != Output.DAG)
-    result, pieces = Result([model.name], media_type=wanted.media_type, guessed=0), []
-    for source in sources:
-        lattice, tagging = (
-            source.lattice,
-            (yield from _tag(source, model, options, result)),
-        )
-        if wanted == Output.DAG:
-            pieces.append(write_dag(lattice, tagging, source.dag))
-        elif wanted == Output.JSONL:
-            pieces.append(records.json_lines(_records(source, tagging, job.verb, lines=True)))
-        elif source.table:
-            pieces.append(output.rewrite_table(source.table, source.words(tagging)))
-        else:
-            pieces.append(source.words(tagging).conllu(paragraphs=source.split_sentences))
-    result.body = b"".join(pieces)
-    return result
+def on_file(source: Source, model: Model, job: FileJob, limits: Limits) -> Steps[Done]:
+    is_table = job.output in (Output.CONLLU, Output.CUPT)
+    probabilities = Probabilities.NONE if is_table else Probabilities.MARGINALS
+    options = Options(probabilities, job.strategy, lemmas=job.output != Output.DAG)
+    tagging, summary = yield from _tag(source, model, options, job.verb, limits)
+    if job.output == Output.DAG:
+        body = write_dag(source.lattice, tagging, source.dag)
+    elif job.output == Output.JSONL:
+        body = records.json_lines(_records(source, tagging, job.verb, lines=True))
+    elif source.table:
+        body = output.rewrite_table(source.table, source.words(tagging), Format(output_of(job, model)))
+    else:
+        body = source.words(tagging).conllu(paragraphs=source.split_sentences)
+    return Done(body, summary)
 
 
 def output_of(job: FileJob, model: Model) -> Output:
-    if job.output in (Output.CUPT, Output.PARSEMETSV):
+    """cupt only gives back the input's own MWE column."""
+    is_cupt = job.format == Input.CUPT
+    if job.format == Input.CONLLU and (header := last_header(job.file.data)):
+        is_cupt = MWE_COLUMN.encode() in header
+    has_column = is_cupt or job.format == Input.PARSEMETSV
+    if job.output == Output.PARSEMETSV or (job.output == Output.CUPT and not has_column):
         raise RequestError(
-            "invalid_request", f"{model.name} finds no MWEs, and writes only conllu, dag or jsonl"
+            "invalid_request",
+            f"{model.name} finds no MWEs, and writes only conllu, dag or jsonl; or from cupt, cupt",
         )
+    if is_cupt:
+        return job.output or Output.CUPT
     return job.output or (Output.DAG if job.format == Input.DAG else Output.CONLLU)
 
 
-def _tag(source: Source, model: Model, options: Options, result: Result) -> Steps[Tagging]:
+def _tag(
+    source: Source, model: Model, options: Options, verb: Verb, limits: Limits
+) -> Steps[tuple[Tagging, Summary]]:
+    readings = model.morph_tagger.count_readings(source.lattice)
+    limits.check_readings(readings * _COST_OF_LISTING if verb == Verb.MARGINALS else readings)
     options = replace(options, split_sentences=source.split_sentences)
     tagging: Tagging = yield TagGraphs(model.name, model.morph_tagger, options), source.lattice
-    result.sentences += int(tagging.ends_sentence.sum())
-    result.words += len(tagging.path)
-    result.guessed = (result.guessed or 0) + int(source.lattice.unknown[tagging.path_edges].sum())
-    return tagging
+    guessed = int(source.lattice.unknown[tagging.path_edges].sum())
+    return tagging, Summary(
+        sentences=int(tagging.ends_sentence.sum()), words=len(tagging.path), guessed=guessed
+    )
+
+
+def _records_with_mwes(table: Table) -> list[Record]:
+    sentences = records.table_records(table)
+    if may_have_codes(table):
+        mwes = read_codes(table, need_categories=False).checked().mwes
+        records.add_mwes(sentences, mwes)
+        # CoNLL-U does not say which sentences were annotated.
+        for sentence in sentences if MWE_COLUMN not in table.names else ():
+            if not sentence["mwes"]:
+                del sentence["mwes"]
+    return sentences
 
 
 def _records(source: Source, tagging: Tagging, verb: Verb, *, lines: bool) -> list[Record]:

@@ -1,22 +1,32 @@
 """Requests to a model that finds MWEs."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, Self
 
-import msgspec
+import numpy as np
 
-from mwe_models.corpus.batch import Batch, Mwe
-from mwe_models.corpus.codes import read_codes
-from mwe_models.corpus.formats import Format
+from mwe_common.results import Lack, Summary
+from mwe_models.corpus.batch import Batch, Marginals, Mwe
+from mwe_models.corpus.codes import Annotation, count_mwes, read_codes
+from mwe_models.corpus.formats import MWE_COLUMN, Format
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.writers import Tagged, write_tables
+from mwe_models.errors import BulkError
+from mwe_models.jit import Bools
 from mwe_models.mwe.choice import Wishes, added_to
+from mwe_models.text.languages import DOUBTFUL_FIT, POOR_FIT, Language, Sample
 from mwe_server.errors import RequestError
-from mwe_server.jobs import FileJob, Input, Output, Result, Verb
+from mwe_server.jobs import FileJob, Input, Output, Verb
 from mwe_server.work import records
 from mwe_server.work.merging import FindMwes, Found, Steps
 from mwe_server.work.records import Record
 from mwe_server.work.registry import Model
+from mwe_server.work.slices import Done
+
+# At once. No usual slice has so many, and marginals are one for each word and category.
+_MOST_WORDS, _MOST_MARGINALS = 200_000, 2_000_000
 
 
 class Part(NamedTuple):
@@ -24,54 +34,104 @@ class Part(NamedTuple):
 
     batch: Batch
     records: Callable[[], list[Record]]
+    line_of: Callable[[int], int]
     # Nobody expects a tree of raw text, so its lacks go unreported.
     is_raw: bool = False
-    # The model that split the text, if one did.
-    splitter: str | None = None
+
+    @classmethod
+    def of_table(cls, table: Table) -> Self:
+        def line_of(sentence: int) -> int:
+            return int(table.sentence_line_numbers[sentence])
+
+        return cls(table.batch, partial(records.table_records, table), line_of)
+
+    def counted(self, sentences: Bools) -> Lack | None:
+        return Lack(int(sentences.sum()), self.line_of(int(sentences.argmax()))) if sentences.any() else None
 
 
-def on_sentences(part: Part, model: Model | None, verb: Verb, wishes: Wishes) -> Steps[Result]:
-    """There is no model only if there are no words."""
-    found = yield from _find(part, model, verb, wishes)
-    body = msgspec.json.encode(
-        {"model": model and model.name, "sentences": _records(part, found, found.mwes)}
-    )
-    batch = part.batch
-    return Result(
-        _names(model, part),
-        body,
-        sentences=batch.sentence_count,
-        words=batch.word_count,
-        mwes=len(found.mwes),
-    )
+@dataclass(frozen=True)
+class Finder:
+    """How one request finds MWEs. It has no model if its words were too few to choose one."""
 
+    model: Model | None
+    # None if sentences in other languages are neither passed over nor counted.
+    language: Language | None
+    is_chosen: bool
+    verb: Verb
+    wishes: Wishes
 
-def on_file(
-    parts: list[tuple[Table, Part]], model: Model | None, job: FileJob, wishes: Wishes
-) -> Steps[Result]:
-    output = output_of(job)
-    result = Result(_names(model, parts[0][1]), media_type=output.media_type, mwes=0)
-    tagged, lines = [], []
-    for table, part in parts:
-        kept = read_codes(table, need_categories=True).checked().mwes if job.keep_mwes else []
-        found = yield from _find(part, model, job.verb, wishes)
-        new = added_to(kept, found.mwes) if kept else found.mwes
-        mwes = sorted(kept + new) if kept else new
-        if output == Output.JSONL:
-            lines += _records(part, found, mwes)
-        else:
-            tagged.append(Tagged(table, mwes, new if job.confidences else []))
-        result.sentences += part.batch.sentence_count
-        result.words += part.batch.word_count
-        result.mwes = (result.mwes or 0) + len(mwes)
-        for column, sentences in found.lacking.items():
-            result.add_lack(
-                column, int(sentences.sum()), int(table.sentence_line_numbers[sentences.argmax()])
+    def foreign_sentences(self, batch: Batch) -> Bools:
+        if self.language is None:
+            return np.full(batch.sentence_count, self.model is None)
+        # Under a named model they are only counted, which is not worth as close a look.
+        doubtful_fit = DOUBTFUL_FIT if self.is_chosen else POOR_FIT
+        return self.language.foreign_sentences(Sample(batch.starts, batch.form), doubtful_fit)
+
+    def left_out(self, foreign: Bools) -> Bools:
+        return foreign & self.is_chosen
+
+    def find(self, part: Part, foreign: Bools) -> Steps[tuple[Found, Summary]]:
+        batch, left_out, wants_marginals = part.batch, self.left_out(foreign), self.verb == Verb.MARGINALS
+        found = Found([], Marginals([], np.zeros((batch.word_count, 0)), []) if wants_marginals else None, {})
+        if self.model:
+            self._check_bulk(batch, self.model)
+            found = yield (
+                FindMwes(self.model.name, self.model.mwe_tagger, self.wishes, wants_marginals),
+                batch,
             )
-    result.body = (
-        records.json_lines(lines) if output == Output.JSONL else write_tables(tagged, Format(output))
+        if left_out.any():
+            found = _without(found, batch, left_out)
+        if part.is_raw:
+            found = found._replace(lacking={})
+        return found, Summary(
+            sentences=batch.sentence_count,
+            words=batch.word_count,
+            mwes=len(found.mwes),
+            lacking={column: lack for column, some in found.lacking.items() if (lack := part.counted(some))},
+            unannotated=part.counted(left_out),
+            other_language=part.counted(foreign & ~left_out),
+            matched_lines=frozenset(mwe.entry_line for mwe in found.mwes if mwe.entry_line),
+        )
+
+    def _check_bulk(self, batch: Batch, model: Model) -> None:
+        most = _MOST_WORDS
+        if self.verb == Verb.MARGINALS:
+            categories = {*model.folder.manifest.labels, *(each.category for each in self.wishes.lexicon)}
+            most = min(most, _MOST_MARGINALS // len(categories))
+        if batch.word_count > most:
+            raise BulkError(f"the sentence is over the limit of {most:,} words")
+
+
+def on_sentences(part: Part, foreign: Bools, finder: Finder) -> Steps[Done]:
+    found, summary = yield from finder.find(part, foreign)
+    # JSON has no lines to count by, and each sentence says what it lacks.
+    summary = replace(summary, lacking={})
+    return Done(records.json_items(_records(part, found, found.mwes, finder.left_out(foreign))), summary)
+
+
+def on_table(table: Table, part: Part, foreign: Bools, finder: Finder, job: FileJob) -> Steps[Done]:
+    given = read_codes(table, need_categories=True).checked() if job.keep_mwes else None
+    found, summary = yield from finder.find(part, foreign)
+    mwes = new = found.mwes
+    if given:
+        new = added_to(given.mwes, given.rejected, found.mwes)
+        mwes = sorted(given.mwes + new)
+    elif finder.verb == Verb.TAG:
+        summary = replace(summary, replaced=count_mwes(table))
+    summary, left_out = replace(summary, mwes=len(mwes)), finder.left_out(foreign)
+
+    if job.output == Output.JSONL:
+        sentences = _records(part, found, mwes, left_out)
+        if given and given.rejected:
+            records.add_mwes(sentences, given.rejected, "rejected")
+        return Done(records.json_lines(sentences), summary)
+    tagged = Tagged(
+        table,
+        mwes + given.rejected if given else mwes,
+        new if job.confidences else [],
+        _unannotated_words(table, left_out, given),
     )
-    return result
+    return Done(write_tables([tagged], Format(output_of(job))), summary)
 
 
 def output_of(job: FileJob) -> Output:
@@ -82,22 +142,31 @@ def output_of(job: FileJob) -> Output:
     return job.output or (Output.PARSEMETSV if job.format == Input.PARSEMETSV else Output.CUPT)
 
 
-def _find(part: Part, model: Model | None, verb: Verb, wishes: Wishes) -> Steps[Found]:
-    if model is None:
-        return Found([], None, {})
-    found: Found = yield FindMwes(model.name, model.mwe_tagger, wishes, verb == Verb.MARGINALS), part.batch
-    return found._replace(lacking={}) if part.is_raw else found
+def _without(found: Found, batch: Batch, sentences: Bools) -> Found:
+    mwes, marginals = [mwe for mwe in found.mwes if not sentences[mwe.sentence]], found.marginals
+    if marginals:
+        kept_words = ~sentences.repeat(np.diff(batch.starts))
+        marginals = Marginals(marginals.categories, marginals.words * kept_words[:, None], mwes)
+    return Found(mwes, marginals, {column: some & ~sentences for column, some in found.lacking.items()})
 
 
-def _records(part: Part, found: Found, mwes: list[Mwe]) -> list[Record]:
+def _unannotated_words(table: Table, left_out: Bools, given: Annotation | None) -> Bools:
+    """Those of the sentences that were left out, unless the file's own annotation of them is kept."""
+    if given and MWE_COLUMN in table.names:
+        return left_out.repeat(np.diff(table.sentence_starts)) & ~given.annotated_words
+    if given:
+        left_out = left_out.copy()
+        left_out[[mwe.sentence for mwe in given.mwes + given.rejected]] = False
+    return left_out.repeat(np.diff(table.sentence_starts))
+
+
+def _records(part: Part, found: Found, mwes: list[Mwe], left_out: Bools) -> list[Record]:
     sentences = part.records()
     if found.marginals:
         records.add_marginals(sentences, found.marginals)
     else:
         records.add_mwes(sentences, mwes)
     records.add_lacks(sentences, found.lacking)
+    for sentence in np.flatnonzero(left_out).tolist():
+        sentences[sentence]["unannotated"] = True
     return sentences
-
-
-def _names(model: Model | None, part: Part) -> list[str]:
-    return [model.name, *filter(None, [part.splitter])] if model else []

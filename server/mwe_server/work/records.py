@@ -1,6 +1,5 @@
 """Between batches and the JSON of sentences. Replies are plain dicts: validating our own output is slow."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -24,15 +23,14 @@ from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.table import Table, parse_head
 from mwe_models.errors import LimitError
 from mwe_models.jit import Bools, Ints
-from mwe_server.schemas import Sentence
+from mwe_server.requests import GivenSentence
 
 Record = dict[str, Any]
 
-_SENT_ID = re.compile(rb"#\s*(?:source_)?sent_id\s*=(.*)")
 DIGITS = 6
 
 
-def batch_of(sentences: Sequence[Sentence], limits: Limits) -> Batch:
+def check_limits(sentences: Sequence[GivenSentence], limits: Limits) -> None:
     for number, sentence in enumerate(sentences):
         if len(sentence.words) > limits.max_sentence_words:
             raise LimitError(f"sentences[{number}]: {limits.too_many_words(len(sentence.words))}")
@@ -42,6 +40,8 @@ def batch_of(sentences: Sequence[Sentence], limits: Limits) -> Batch:
                     f"sentences[{number}].words[{index}]: {limits.too_many_characters(len(word.form))}"
                 )
 
+
+def batch_of(sentences: Sequence[GivenSentence]) -> Batch:
     words = [word for sentence in sentences for word in sentence.words]
     starts = offsets_of([len(sentence.words) for sentence in sentences])
     ids = [
@@ -67,12 +67,12 @@ def batch_of(sentences: Sequence[Sentence], limits: Limits) -> Batch:
     )
 
 
-def request_records(sentences: Sequence[Sentence]) -> list[Record]:
+def request_records(sentences: Sequence[GivenSentence]) -> list[Record]:
     return [
         {
             "words": [
-                {"id": position} | word.model_dump(exclude_none=True, exclude={"id"})
-                for position, word in enumerate(sentence.words, 1)
+                {"id": position} | word | {"id": position}
+                for position, word in enumerate(msgspec.to_builtins(sentence.words), 1)
             ]
         }
         for sentence in sentences
@@ -108,25 +108,17 @@ def table_records(table: Table) -> list[Record]:
     }
     heads = table.word_column("HEAD").map(parse_head, np.int64).tolist()
     columns |= {"form": table.batch.form.strings(), "head": [head if head >= 0 else None for head in heads]}
-    first_lines = table.row_lines[table.word_rows[table.sentence_starts[:-1]]].tolist()
-    return [
-        {"line": int(table.line_numbers[line]), **_sent_id(table, line), **record}
-        for line, record in zip(first_lines, sentence_records(table.sentence_starts, columns), strict=True)
-    ]
-
-
-def _sent_id(table: Table, line: int) -> Record:
-    while line >= 0 and (text := table.data[table.line_starts[line] : table.line_ends[line]]):
-        if match := _SENT_ID.match(text):
-            return {"sent_id": match[1].decode().strip()}
-        line -= 1
-    return {}
+    ids = table.comment_values("source_sent_id") | table.comment_values("sent_id")
+    records = sentence_records(table.sentence_starts, columns)
+    for sentence, name in ids.items():
+        records[sentence] = {"sent_id": name} | records[sentence]
+    return with_lines(records, table.sentence_line_numbers)
 
 
 def add_mwes(records: list[Record], mwes: Iterable[Mwe], key: str = "mwes") -> None:
     for record in records:
         record[key] = []
-    for sentence, indexes, category, confidence in mwes:
+    for sentence, indexes, category, confidence, _ in mwes:
         words = [records[sentence]["words"][index] for index in indexes]
         mwe = {"category": category, "word_ids": [word["id"] for word in words]}
         if "start" in words[0]:
@@ -149,3 +141,8 @@ def add_lacks(records: list[Record], lacking: dict[str, Bools]) -> None:
     for column, sentences in lacking.items():
         for sentence in np.flatnonzero(sentences):
             records[sentence].setdefault("lacks", []).append(column)
+
+
+def json_items(records: list[Record]) -> bytes:
+    """As they stand in a JSON array, without its brackets."""
+    return msgspec.json.encode(records)[1:-1]

@@ -1,19 +1,22 @@
 """A worker's models, loaded when they are first needed, and the choice between them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 from mwe_models import kinds, vocabulary
-from mwe_models.corpus.batch import Column
 from mwe_models.neural.settings import Device
 from mwe_models.text.dictionary import plain_language
+from mwe_models.text.languages import Language, Sample
 from mwe_models.vocabulary import Vocabulary
 from mwe_server.catalogue import Catalogue, Entry
 from mwe_server.errors import RequestError
 
 # Two models whose fits are closer than this fit equally.
 _TIE = 0.05
+# Text with few of a model's words is still its own if the identifier is this sure.
+_SURE_PROBABILITY = 0.9
 
 
 @dataclass
@@ -50,30 +53,81 @@ class Registry(Catalogue[Model]):
         neural = (model for model in self.entries.values() if model.kind.is_neural)
         return {model.name: model.mwe_tagger.device for model in neural if "mwe_tagger" in vars(model)}
 
-    def choose(self, forms: Column) -> Model:
-        """The MWE model whose vocabulary fits the words. Within a language, a user's beats a bundled one."""
-        sample = Vocabulary.of(forms)
-        fits = {
-            name: entry.vocabulary.fit(sample)
-            for name, entry in self.entries.items()
-            if entry.kind.finds_mwes and not entry.kind.is_neural
-        }
-        ranked = sorted(fits, key=fits.__getitem__, reverse=True)
-        fitting = [self.entries[name] for name in ranked if fits[name] >= vocabulary.LEAST_FIT]
-        if not fitting:
+    def language_of(self, model: Model) -> Language:
+        """A model that declares none has that of another whose words are like its own, if there is one."""
+        if model.name not in self._languages:
+            alike = (each.language for each in self._choosable if each.language and each.same_language(model))
+            self._languages[model.name] = Language(model.vocabulary, model.language or next(alike, None))
+        return self._languages[model.name]
+
+    def choose(self, samples: Iterable[Sample], *, may_be_slight: bool) -> Model | None:
+        """The MWE model of the first sample that one fits.
+
+        None if they have no words, or if they `may_be_slight` and are. Otherwise one must fit.
+        """
+        is_refused = False
+        for sample in samples:
+            if not sample.word_counts.any():
+                continue
+            best = self._best_for(sample)
+            if len(best) == 1:
+                return best[0]
+            if may_be_slight and sample.is_slight:
+                continue
+            if best:
+                raise RequestError(
+                    "ambiguous_model",
+                    f"the models {' and '.join(model.name for model in best)} fit this text equally."
+                    " Name one with -m (over HTTP, `model`)",
+                )
+            is_refused = True
+        if is_refused:
             raise RequestError(
                 "no_model_fits",
                 f"no model's vocabulary fits this text. The models are: {self}. Name one with -m"
                 " (over HTTP, `model`), or train one: mwe-models train combined TRAIN.cupt -o FOLDER",
             )
-        best = [entry for entry in fitting if fits[entry.name] > fits[ranked[0]] - _TIE]
-        own = [self.entries[name] for name in ranked if not self.entries[name].bundled]
-        if own := [entry for entry in own if all(map(entry.same_language, best))]:
-            best = [entry for entry in own if fits[entry.name] > fits[own[0].name] - _TIE]
-        if len(best) > 1:
-            raise RequestError(
-                "ambiguous_model",
-                f"the models {' and '.join(entry.name for entry in best)} fit this text equally."
-                " Name one with -m (over HTTP, `model`)",
-            )
-        return best[0]
+        return None
+
+    def _best_for(self, sample: Sample) -> list[Model]:
+        """For the language of most of it, or else for that of its longest passages."""
+        best = [
+            model
+            for model in self._best_fitting(sample.vocabulary())
+            if self.language_of(model).is_most_of(sample)
+        ]
+        if len(best) == 1 or not self._choosable:
+            return best
+        passages = [(self.language_of(model).passages(sample), model) for model in self._choosable]
+        sentences, model = max(passages, key=lambda each: sample.word_counts[each[0]].sum())
+        if sentences.any():
+            return self._best_fitting(sample.vocabulary(sentences)) or [model]
+        words = sample.words(0, len(sample.starts) - 1)
+        identified = [
+            model
+            for model in self._choosable
+            if self.language_of(model).probabilities(words)[0] > _SURE_PROBABILITY
+            and self.language_of(model).is_most_of(sample)
+        ]
+        return best or [model for model in identified if not model.bundled] or identified
+
+    def _best_fitting(self, words: Vocabulary) -> list[Model]:
+        """Within a language, a user's model beats a bundled one."""
+        fits = {model.name: model.vocabulary.fit(words) for model in self._choosable}
+        ranked = sorted(self._choosable, key=lambda model: fits[model.name], reverse=True)
+        fitting = [model for model in ranked if fits[model.name] >= vocabulary.LEAST_FIT]
+        best = [model for model in fitting if fits[model.name] > fits[ranked[0].name] - _TIE]
+        own = [
+            model for model in ranked if best and not model.bundled and all(map(model.same_language, best))
+        ]
+        return [model for model in own if fits[model.name] > fits[own[0].name] - _TIE] or best
+
+    @cached_property
+    def _choosable(self) -> list[Model]:
+        return [
+            model for model in self.entries.values() if model.kind.finds_mwes and not model.kind.is_neural
+        ]
+
+    @cached_property
+    def _languages(self) -> dict[str, Language]:
+        return {}

@@ -68,6 +68,10 @@ async function tag() {
     page.status.textContent = "There are no words to tag.";
     return;
   }
+  if (!model) {
+    page.status.textContent = "There are too few words to choose a model by. Name one.";
+    return;
+  }
   const shown = [];
   if (model.task === "mwe") {
     shown.push(...sentences.map((sentence) => sentenceWithMwes(sentence, model.labels)));
@@ -81,7 +85,7 @@ async function tag() {
   page.status.textContent = describe(summary, model, sentences.length);
   page.format.replaceChildren(...DOWNLOADS[model.task].map((format) => new Option(format)));
   page.saving.hidden = false;
-  tagged = { ...input, model: model.name };
+  tagged = input;
 }
 
 /** As many of a reply's JSON lines as a page can show. */
@@ -97,11 +101,17 @@ async function firstRecords(reply, items) {
   return records;
 }
 
-function describe({ mwes, sentences, words }, model, shown) {
+function describe({ mwes, sentences, words, unannotated, other_language: other, replaced }, model, shown) {
   const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
   const found = mwes === undefined ? "" : `${count(mwes, "MWE")} in `;
   const cut = shown < sentences ? `. Shown: ${count(shown, "sentence")}; the download has them all` : "";
-  return `${found}${count(sentences, "sentence")}, ${count(words, "word")}, with the model ${model.name}${cut}.`;
+  const remarks = [
+    unannotated && ` In another language, and left unannotated: ${count(unannotated.sentences, "sentence")}.`,
+    other && ` In another language than the model's: ${count(other.sentences, "sentence")}.`,
+    replaced && ` The input's own annotation was replaced: ${count(replaced, "MWE")}.`,
+  ];
+  const size = `${count(sentences, "sentence")}, ${count(words, "word")}`;
+  return `${found}${size}, with the model ${model.name}${cut}.${remarks.filter(Boolean).join("")}`;
 }
 
 function setOpened(input, name = "") {

@@ -1,10 +1,12 @@
 """What the client returns. Fields that a later server adds are passed over."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple, Self, TypeVar
 
 _MOST_FAULTS = 1000
+
+Count = TypeVar("Count", int, "Lack")
 
 
 class _FromJson:
@@ -78,11 +80,14 @@ class Sentence:
     candidates: list[Mwe] = field(default_factory=list)
     # Columns that the model would use, but had to do without.
     lacks: list[str] = field(default_factory=list)
+    # It is in another language than the model that was chosen, so no MWEs were sought.
+    unannotated: bool = False
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         mwes, candidates = (list(map(Mwe.from_json, data.get(key, ()))) for key in ("mwes", "candidates"))
-        return cls(list(map(Word.from_json, data["words"])), mwes, candidates, data.get("lacks", []))
+        words = list(map(Word.from_json, data["words"]))
+        return cls(words, mwes, candidates, data.get("lacks", []), data.get("unannotated", False))
 
 
 @dataclass(frozen=True)
@@ -124,8 +129,13 @@ class ModelInfo(_FromJson):
 
 @dataclass(frozen=True)
 class Lack(_FromJson):
+    """Some sentences, and the line of the first."""
+
     sentences: int
     first_line: int
+
+    def __add__(self, later: "Lack") -> "Lack":
+        return Lack(self.sentences + later.sentences, self.first_line)
 
 
 @dataclass(frozen=True)
@@ -139,7 +149,7 @@ class Fault(_FromJson):
 
 @dataclass(frozen=True)
 class Summary(_FromJson):
-    """The counts for a file, or for several. `model` is the first, or None if there were no words."""
+    """The counts for a file, or for several. `model` is the first, or None if no words told of one."""
 
     model: str | None = None
     # Of each model that was used, by its name.
@@ -154,29 +164,62 @@ class Summary(_FromJson):
     # How many bad sentences were passed through, and the first few.
     kept: int = 0
     faults: list[Fault] = field(default_factory=list)
+    # The sentences in another language. A chosen model leaves them unannotated, and a named one tags them.
+    unannotated: Lack | None = None
+    other_language: Lack | None = None
+    # How many MWEs the input had, whose place the model's took.
+    replaced: int = 0
+    # How many entries a lexicon has, and the lines of those that gave an MWE.
+    lexicon_entries: int | None = None
+    matched_lines: frozenset[int] = frozenset()
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        lacking = {column: Lack.from_json(lack) for column, lack in data["lacking"].items()}
-        faults = list(map(Fault.from_json, data["faults"]))
-        return super().from_json({**data, "lacking": lacking, "faults": faults})
+        nested = {
+            name: Lack.from_json(data[name]) for name in ("unannotated", "other_language") if name in data
+        }
+        return super().from_json(
+            {
+                **data,
+                **nested,
+                "lacking": {column: Lack.from_json(lack) for column, lack in data["lacking"].items()},
+                "faults": list(map(Fault.from_json, data.get("faults", ()))),
+                "matched_lines": frozenset(data.get("matched_lines", ())),
+            }
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        counts = asdict(replace(self, matched_lines=frozenset())) | {
+            "matched_lines": sorted(self.matched_lines)
+        }
+        return {name: count for name, count in counts.items() if count is not None}
 
     def __add__(self, later: "Summary") -> "Summary":
         lacking = dict(self.lacking)
         for column, lack in later.lacking.items():
-            earlier = lacking.get(column, Lack(0, lack.first_line))
-            lacking[column] = Lack(earlier.sentences + lack.sentences, earlier.first_line)
+            lacking[column] = lacking[column] + lack if column in lacking else lack
         return Summary(
-            self.model or later.model,
-            self.checksums | later.checksums,
-            self.sentences + later.sentences,
-            self.words + later.words,
-            later.mwes if self.mwes is None else self.mwes + (later.mwes or 0),
-            later.guessed if self.guessed is None else self.guessed + (later.guessed or 0),
-            lacking,
-            self.kept + later.kept,
-            (self.faults + later.faults)[:_MOST_FAULTS],
+            model=self.model or later.model,
+            checksums=self.checksums | later.checksums,
+            sentences=self.sentences + later.sentences,
+            words=self.words + later.words,
+            mwes=_sum(self.mwes, later.mwes),
+            guessed=_sum(self.guessed, later.guessed),
+            lacking=lacking,
+            kept=self.kept + later.kept,
+            faults=(self.faults + later.faults)[:_MOST_FAULTS],
+            unannotated=_sum(self.unannotated, later.unannotated),
+            other_language=_sum(self.other_language, later.other_language),
+            replaced=self.replaced + later.replaced,
+            lexicon_entries=self.lexicon_entries if later.lexicon_entries is None else later.lexicon_entries,
+            matched_lines=self.matched_lines | later.matched_lines,
         )
+
+
+def _sum(earlier: Count | None, later: Count | None) -> Count | None:
+    if earlier is None or later is None:
+        return later if earlier is None else earlier
+    return earlier + later
 
 
 class Progress(NamedTuple):

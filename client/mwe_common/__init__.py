@@ -1,0 +1,1 @@
+"""What the client, the server and the models share. It needs no numpy."""
