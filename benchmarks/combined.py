@@ -20,7 +20,7 @@ import running
 from accuracy import calibration_error
 from mwe_models import kinds
 from mwe_models.combined.design import View
-from mwe_models.combined.training import Settings, Trainer
+from mwe_models.combined.training import CombinedSettings, Trainer
 from mwe_models.corpus.batch import Batch, Column, Mwe
 from mwe_models.corpus.files import Corpus, read_corpus
 from mwe_models.scoring.parseme import Score, mwe_based, report
@@ -163,7 +163,7 @@ def components(runs: Runs) -> None:
     rows: dict[str, list[float]] = {name: [] for name in [*COMPONENTS, "All three, with ternary factors"]}
     for name in RECORDS:
         corpus = read_corpus(runs.files(name, "train", "dev"))
-        trainer = Trainer(corpus, np.zeros(corpus.batch.sentence_count, np.bool_), Settings())
+        trainer = Trainer(corpus, np.zeros(corpus.batch.sentence_count, np.bool_), CombinedSettings())
         trainer.fit_crfs([View.TREES, View.TAGS])
         judged = [
             trainer.fit_view(View.TREES, crfs, with_lexicon=lexicon) for crfs, lexicon in COMPONENTS.values()

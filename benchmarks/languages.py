@@ -7,9 +7,9 @@ import argparse
 from pathlib import Path
 
 from mwe_models.corpus.files import read_corpus
+from mwe_models.pipeline.catalogue import discover
+from mwe_models.pipeline.choice import Registry
 from mwe_models.text.languages import Sample
-from mwe_server.catalogue import discover
-from mwe_server.work.registry import Registry
 from tables import table
 
 OWN = {"en": "1.1/EN", "pl": "1.1/PL", "ga": "1.2/GA", "bg": "1.0/BG"}

@@ -20,7 +20,7 @@ from mwe_models.corpus.files import read_corpus
 from mwe_models.jit import Ints
 from mwe_models.mwe.choice import most_probable
 from mwe_models.neural.batching import by_length
-from mwe_models.neural.settings import PRETRAINED, Device, Settings
+from mwe_models.neural.settings import PRETRAINED, Device, NeuralSettings
 from mwe_models.neural.training import Trainer
 from mwe_models.store import BUNDLED, ModelFolder
 from tables import table
@@ -50,7 +50,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     corpus = read_corpus([arguments.corpora / "parseme/1.0/BG/train.parsemetsv.xz"])
-    settings = replace(PRETRAINED, body=arguments.pretrained) if arguments.pretrained else Settings()
+    settings = replace(PRETRAINED, body=arguments.pretrained) if arguments.pretrained else NeuralSettings()
     trainer = Trainer(corpus, np.zeros(corpus.batch.sentence_count, bool), settings, arguments.device)
     tagger = trainer.tagger
     if not arguments.pretrained:

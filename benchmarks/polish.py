@@ -12,11 +12,12 @@ from pathlib import Path
 
 from xopen import xopen
 
+from mwe_common.requests import Strategy
 from mwe_models import kinds
 from mwe_models.corpus.files import Texts
 from mwe_models.polish.analysis import analyse_text
 from mwe_models.polish.corpora import read_source, score_on
-from mwe_models.polish.options import Options, Probabilities, Strategy
+from mwe_models.polish.options import MorphOptions, Probabilities
 from mwe_models.scoring import segments
 from mwe_models.scoring.parseme import Score
 from mwe_models.store import BUNDLED, ModelFolder
@@ -41,7 +42,7 @@ def accuracy(corpora: Path, scratch: Path) -> None:
         from_words[part], document = score_on(tagger, gold), gold.document()
         lattice = analyse_text(raw_text(gold.path), tagger.analyser).lattice
         for strategy in Strategy:
-            tagging = tagger.tag(lattice, Options(Probabilities.NONE, strategy))
+            tagging = tagger.tag(lattice, MorphOptions(Probabilities.NONE, strategy))
             from_text[part, strategy] = segments.report(document, segments.of_tagging(lattice, tagging))
 
     names = ["tags", "lemmas", "unknown_tags", "unknown_lemmas", "words", "sentences"]

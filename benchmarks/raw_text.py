@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import mwe_client
+from mwe_common.formats import Format
 from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.files import Texts
-from mwe_models.corpus.formats import Format
 from mwe_models.corpus.reader import read_tables
 from mwe_models.corpus.spacing import glued_words
 from mwe_models.corpus.table import Table

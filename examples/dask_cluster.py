@@ -13,33 +13,14 @@ from pathlib import Path
 
 import distributed
 
-import mwe_client
+import mwe_models
 
 
-class Tagger(distributed.WorkerPlugin):
-    """A private server beside each Dask worker, so that models are loaded once and no text is sent around."""
-
-    name = "mwe-tagger"
-
-    def __init__(self, models: Path | None) -> None:
-        self.models = models
-
-    def setup(self, worker: distributed.Worker) -> None:
-        self.stack = ExitStack()
-        self.client = self.stack.enter_context(
-            mwe_client.local(models=self.models, workers=worker.state.nthreads)
-        )
-
-    def teardown(self, worker: distributed.Worker) -> None:
-        self.stack.close()
-
-
-def tag(file: Path, folder: Path, **options: str | None) -> mwe_client.Summary | str:
+def tag(file: Path, folder: Path, pipeline: mwe_models.Pipeline, on_error: str) -> mwe_models.Summary | str:
     """The counts, or what is wrong. An output appears only when whole, so Dask may run the task again."""
-    client = distributed.get_worker().plugins[Tagger.name].client
     try:
-        return client.tag_file(file, f"{folder}/", **options)
-    except mwe_client.ClientError as error:
+        return pipeline.tag_file(file, f"{folder}/", on_error=on_error)
+    except mwe_models.TaggerError as error:
         return str(error) if error.file else f"{file}: {error}"
 
 
@@ -53,8 +34,10 @@ def main() -> None:
     parser.add_argument("--models", type=lambda name: Path(name).resolve())
     arguments = parser.parse_args()
     try:
-        files = mwe_client.files_in(arguments.folder, arguments.output)
-    except mwe_client.ClientError as error:
+        files = mwe_models.files_in(arguments.folder, arguments.output)
+        # It travels as its name and checksum, and each worker loads the models once.
+        pipeline = mwe_models.load(arguments.model, models=arguments.models, threads=1)
+    except mwe_models.TaggerError as error:
         sys.exit(str(error))
 
     with ExitStack() as stack:
@@ -62,13 +45,9 @@ def main() -> None:
             distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, threads_per_worker=1)
         )
         cluster = stack.enter_context(distributed.Client(address))
-        cluster.register_plugin(Tagger(arguments.models))
-        stack.callback(cluster.unregister_worker_plugin, Tagger.name)
         folders = [arguments.output / file.parent.relative_to(arguments.folder) for file in files]
-        tasks = cluster.map(
-            tag, files, folders, model=arguments.model, on_error=arguments.on_error, pure=False
-        )
-        total, failures = mwe_client.Summary(), 0
+        tasks = cluster.map(tag, files, folders, pipeline=pipeline, on_error=arguments.on_error, pure=False)
+        total, failures = mwe_models.Summary(), 0
         for _, outcome in distributed.as_completed(tasks, with_results=True):
             if isinstance(outcome, str):
                 failures += 1

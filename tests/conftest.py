@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from mwe_models import load
 from mwe_models.cli import app
 from support import ROOT, running_server, toy_corpus
 
@@ -58,6 +59,12 @@ def toy_model(tmp_path_factory, mwe_models):
     (folder / "train.cupt").write_bytes(toy_corpus(300).encode())
     mwe_models("train", "tree-crf", folder / "train.cupt", "-o", folder / "models" / "toy")
     return folder / "models" / "toy"
+
+
+@pytest.fixture(scope="session")
+def pipeline(toy_model):
+    """With the models of `server`."""
+    return load(models=toy_model.parent)
 
 
 @pytest.fixture(scope="session")

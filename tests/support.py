@@ -18,7 +18,7 @@ import httpx
 import psutil
 import pytest
 
-from mwe_models.corpus.formats import Format
+from mwe_common.formats import Format
 from mwe_models.corpus.reader import read_tables
 
 BIN = Path(sys.executable).parent

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mwe_common import cutting
 from mwe_common.cutting import Chunk, Cutter, Joiner, Piece, count_sentences
-from mwe_models.corpus.formats import Format
+from mwe_common.formats import Format, InputFormat
 from mwe_models.corpus.reader import read_tables
 
 HEADER = "# global.columns = ID FORM\n"
@@ -65,3 +65,11 @@ def test_a_long_paragraph_is_cut_at_the_same_places_whatever_the_size(words, siz
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cutting, "MAX_PARAGRAPH_BYTES", 30)
         assert forced_cuts(in_blocks(text.encode(), block), size) == forced_cuts([text.encode()], 30)
+
+
+def test_a_paragraph_is_halved_at_a_sentences_end_rather_than_a_lines():
+    halves = Cutter(InputFormat.TEXT).halves(
+        Chunk(Piece(b"It was\nover. She gave\nit up at last")), inside_paragraphs=True
+    )
+
+    assert [half.text.data for half in halves] == [b"It was\nover. ", b"She gave\nit up at last"]

@@ -6,7 +6,7 @@ import pytest
 
 CODE = """
 from mwe_models.jit import announce_compiling
-from mwe_models.crf.hashing import key_of
+from mwe_models.features.hashing import key_of
 announce_compiling()
 print(key_of("a"))
 """

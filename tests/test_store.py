@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import pytest
 
+from mwe_common.errors import ModelError
 from mwe_models import kinds
 from mwe_models.combined import numbers
-from mwe_models.errors import ModelError
 from mwe_models.store import BUNDLED, ModelFolder, write_model
 from support import EXAMPLE, ROOT, table_of
 
@@ -125,6 +125,20 @@ def test_the_polish_taggers_templates_are_checked_too(tmp_path, folder):
                 folder, tmp_path, lambda manifest: manifest["settings"]["design"]["templates"]["crf"].pop()
             )
         )
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("small-combined", lambda design: design["views"]["trees"]["proposers"].reverse()),
+        ("small-combined", lambda design: design["views"]["trees"].update(least_probability=0.9)),
+        ("small-combined", lambda design: design["views"]["words"]["biases"].pop()),
+        ("small-dag-crf", lambda design: design["tiers"].reverse()),
+    ],
+)
+def test_what_format_1_fixed_may_not_have_changed(tmp_path, name, change):
+    with pytest.raises(ModelError, match="mine: the model is damaged"):
+        load(edited(RELEASED / name, tmp_path, lambda manifest: change(manifest["settings"]["design"])))
 
 
 def test_the_card_and_a_threshold_may_be_edited(tmp_path):

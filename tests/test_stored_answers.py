@@ -11,8 +11,7 @@ import sys
 
 import pytest
 
-import mwe_client
-from mwe_models import kinds
+from mwe_models import kinds, load
 from mwe_models.corpus.files import Texts, read_corpus
 from mwe_models.polish.corpora import read_source, score_on
 from mwe_models.scoring.parseme import mwe_based
@@ -36,8 +35,8 @@ INPUTS = {
 
 @pytest.fixture(scope="module")
 def tagger():
-    with mwe_client.local(models=ANSWERS / "models", device="cpu") as client:
-        yield client
+    with load(models=ANSWERS / "models", device="cpu") as pipeline:
+        yield pipeline
 
 
 def answers_of(tagger, model, source):
@@ -110,8 +109,8 @@ def test_the_polish_tagger_scores_what_its_card_says(corpora):
 
 
 if __name__ == "__main__":
-    with mwe_client.local(models=ANSWERS / "models", device="cpu") as client:
+    with load(models=ANSWERS / "models", device="cpu") as pipeline:
         for name in sys.argv[1:]:
-            answers = {source: answers_of(client, name, source) for source in INPUTS[name]}
+            answers = {source: answers_of(pipeline, name, source) for source in INPUTS[name]}
             text = json.dumps(answers, indent=0, ensure_ascii=False)
             (ANSWERS / f"{name}.json").write_text(text + "\n", encoding="utf-8")

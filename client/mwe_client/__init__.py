@@ -3,9 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mwe_client._errors import ClientError, InputError, ModelError, OutputError, ServerError, UsageError
 from mwe_client._local import local
-from mwe_client._plan import files_in
+from mwe_common.errors import (
+    InputError,
+    LimitError,
+    ModelError,
+    OutputError,
+    RequestError,
+    ServerError,
+    TaggerError,
+    UnavailableError,
+    UsageError,
+)
+from mwe_common.errors import TaggerError as ClientError
+from mwe_common.plan import files_in
 from mwe_common.results import (
     Edge,
     Fault,
@@ -32,16 +43,20 @@ __all__ = [
     "Fault",
     "InputError",
     "Lack",
+    "LimitError",
     "ModelError",
     "ModelInfo",
     "Mwe",
     "OutputError",
     "Progress",
     "Reading",
+    "RequestError",
     "Result",
     "Sentence",
     "ServerError",
     "Summary",
+    "TaggerError",
+    "UnavailableError",
     "UsageError",
     "Word",
     "files_in",

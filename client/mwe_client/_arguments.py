@@ -1,12 +1,13 @@
 """The command line of `mwe-client`. It is argparse, since typer takes longer to start than a small file."""
 
 import os
-from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from typing import Any
 
-from mwe_client._errors import RETRIES
-from mwe_client._files import INPUT_FORMATS, OUTPUT_FORMATS
+from mwe_client._defaults import RETRIES
+from mwe_common.files import INPUT_FORMATS, OUTPUT_FORMATS
+from mwe_common.requests import OnError, Strategy
+from mwe_common.version import PrintVersion
 
 _PURPOSE = "Find verbal multiword expressions (MWEs), and tag Polish, through an mwe-tagger server."
 _COMMANDS = {
@@ -23,7 +24,7 @@ def parse_arguments(arguments: list[str]) -> Namespace:
     top.add_argument("--version", action=PrintVersion)
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, purpose in _COMMANDS.items():
-        usage = "%(prog)s [OPTIONS]" + " FILE..." * (name != "models")
+        usage = "%(prog)s [OPTIONS]" if name == "models" else "%(prog)s [OPTIONS] FILE..."
         parser = commands.add_parser(name, help=purpose, description=purpose, usage=usage, allow_abbrev=False)
         parser.set_defaults(command=name)
         if name == "models":
@@ -60,7 +61,7 @@ def _add_files(parser: ArgumentParser, command: str) -> None:
     add("--encoding", default="utf-8", help="The input's. Default: utf-8.")
     add("--by-line", action="store_true", help="Each line of raw text is one sentence.")
     if command == "segment":
-        strategies = "crf", "shortest", "longest", "frequency"
+        strategies = list(map(str, Strategy))
         add("--strategy", choices=strategies, default="crf", help="The model, or a baseline. Default: crf.")
         return
     add(
@@ -78,7 +79,11 @@ def _add_files(parser: ArgumentParser, command: str) -> None:
 def _add_long_runs(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("long runs").add_argument
     add("--resume", action="store_true", help="Go on from where a run with the same -o stopped.")
-    add("--on-error", choices=["stop", "keep"], help="keep passes a bad sentence through. Default: stop.")
+    add(
+        "--on-error",
+        choices=list(map(str, OnError)),
+        help="keep passes a bad sentence through. Default: stop.",
+    )
     add("--in-flight", type=_within(int, 1), metavar="N", help="Requests at a time. Default: by the server.")
     add(
         "--chunk-bytes",
@@ -120,17 +125,3 @@ def _within(kind: type[int | float], least: float, most: float = float("inf")) -
         return kind(text)
 
     return number
-
-
-class PrintVersion(Action):
-    """argparse's own action needs the version before it is asked for, and finding it takes time."""
-
-    def __init__(self, option_strings: list[str], dest: str) -> None:
-        super().__init__(option_strings, dest, nargs=0, default=SUPPRESS, help="Print the version.")
-
-    def __call__(self, parser: ArgumentParser, *others: Any) -> None:
-        from importlib.metadata import distributions
-
-        names = "mwe-tagger", "mwe-tagger-client"
-        print(next(each.version for name in names for each in distributions(name=name)))
-        parser.exit()

@@ -2,25 +2,33 @@
 
 import asyncio
 import threading
+from collections import deque
+from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, Unpack
 
 import httpx
 
 from mwe_client import _calls
-from mwe_client._calls import SegmentOptions, Sentences, TagOptions
+from mwe_client._defaults import BATCHES_IN_FLIGHT, RETRIES, TIMEOUT_SECONDS
 from mwe_client._endpoint import Call, Endpoint, Parsed
-from mwe_client._errors import RETRIES, TIMEOUT_SECONDS
-from mwe_client._plan import (
-    FileRun,
+from mwe_common.errors import LimitError
+from mwe_common.options import (
     MarginalsFileOptions,
     Output,
     SegmentFileOptions,
+    SegmentOptions,
+    Sentences,
     Sources,
     TagFileOptions,
+    TagOptions,
+    TextsOptions,
 )
-from mwe_client._stream import stream
+from mwe_common.plan import FileRun
+from mwe_common.requests import TextsRequest, Verb, segment_request, tag_request
 from mwe_common.results import ModelInfo, Result, Summary
+from mwe_common.stream import stream
+from mwe_common.texts import TextBatches
 
 # Further calls wait here. httpx's own queue looks at every waiting request and open connection
 # whenever one ends, so more at once would be slower.
@@ -57,29 +65,51 @@ class AsyncClient:
         return await self._send(_calls.models())
 
     async def tag(self, sentences: Sentences | None = None, **options: Unpack[TagOptions]) -> Result:
-        return await self._send(_calls.tag("tag", sentences, options))
+        return await self._send(_calls.tag(Verb.TAG, tag_request(sentences, options)))
+
+    async def tag_texts(
+        self, texts: Iterable[str] | AsyncIterable[str], **options: Unpack[TextsOptions]
+    ) -> AsyncIterator[Result]:
+        """For `async for`."""
+        batches = TextBatches(texts, options)
+        in_flight: deque[asyncio.Task[list[Result]]] = deque()
+        try:
+            async for request in _requests_of(texts, batches):
+                in_flight.append(asyncio.create_task(self._tag_batch(batches, request)))
+                while in_flight and (
+                    len(in_flight) == BATCHES_IN_FLIGHT or not batches.has_model or in_flight[0].done()
+                ):
+                    for result in await in_flight.popleft():
+                        yield result
+            while in_flight:
+                for result in await in_flight.popleft():
+                    yield result
+        finally:
+            for task in in_flight:
+                task.cancel()
+            await asyncio.gather(*in_flight, return_exceptions=True)
 
     async def marginals(self, sentences: Sentences | None = None, **options: Unpack[TagOptions]) -> Result:
-        return await self._send(_calls.tag("marginals", sentences, options))
+        return await self._send(_calls.tag(Verb.MARGINALS, tag_request(sentences, options)))
 
     async def segment(self, text: str | None = None, **options: Unpack[SegmentOptions]) -> Result:
-        return await self._send(_calls.segment(text, options))
+        return await self._send(_calls.tag(Verb.SEGMENT, segment_request(text, options)))
 
     async def parse(self, dag: str) -> str:
         return await self._send(_calls.parse(dag))
 
     async def tag_file(self, source: Sources, output: Output, **options: Unpack[TagFileOptions]) -> Summary:
-        return await self._stream(FileRun("tag", source, output, options))
+        return await self._stream(FileRun(Verb.TAG, source, output, options))
 
     async def marginals_file(
         self, source: Sources, output: Output, **options: Unpack[MarginalsFileOptions]
     ) -> Summary:
-        return await self._stream(FileRun("marginals", source, output, options))
+        return await self._stream(FileRun(Verb.MARGINALS, source, output, options))
 
     async def segment_file(
         self, source: Sources, output: Output, **options: Unpack[SegmentFileOptions]
     ) -> Summary:
-        return await self._stream(FileRun("segment", source, output, options))
+        return await self._stream(FileRun(Verb.SEGMENT, source, output, options))
 
     async def _send(self, call: Call[Parsed]) -> Parsed:
         async with self._turns:
@@ -91,6 +121,13 @@ class AsyncClient:
                 reply = await self._http.request(call.method, call.route, **call.request)
                 parsed = self._endpoint.read(call, reply)
         return parsed
+
+    async def _tag_batch(self, batches: TextBatches, request: TextsRequest) -> list[Result]:
+        try:
+            return batches.results(await self._send(_calls.tag_texts(request)))
+        except LimitError as error:
+            halves = batches.halves(request, error)
+            return [each for half in halves for each in await self._tag_batch(batches, half)]
 
     async def _stream(self, run: FileRun) -> Summary:
         """The files are read and written in a thread, which has the loop send each chunk."""
@@ -107,7 +144,7 @@ class AsyncClient:
 
         # Not in the loop's own threads, which it needs for looking up the server's name.
         thread = ThreadPoolExecutor(1)
-        streaming = loop.run_in_executor(thread, stream, run, submit)
+        streaming = loop.run_in_executor(thread, stream, run, _calls.ServerTagging(submit))
         try:
             return await asyncio.shield(streaming)
         finally:
@@ -116,3 +153,17 @@ class AsyncClient:
                 future.cancel()
             thread.shutdown(wait=False)
             await asyncio.gather(streaming, return_exceptions=True)
+
+
+async def _requests_of(
+    texts: Iterable[str] | AsyncIterable[str], batches: TextBatches
+) -> AsyncIterator[TextsRequest]:
+    if not isinstance(texts, AsyncIterable):
+        for request in batches.of(texts):
+            yield request
+        return
+    async for text in texts:
+        for request in batches.add(text):
+            yield request
+    for request in batches.rest():
+        yield request

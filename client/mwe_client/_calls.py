@@ -1,120 +1,90 @@
 """The requests of the HTTP API, and their replies, with no sending."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import httpx
+import msgspec
 
-from mwe_client._endpoint import Call
-from mwe_client._errors import refuse_unknown
-from mwe_common.cutting import Chunk, Piece
-from mwe_common.results import ModelInfo, Result, Summary, Word
-
-Sentences = Iterable[Sequence[Word | Mapping[str, Any] | str]]
-
-_COLUMNS = "id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"
+from mwe_client._endpoint import Call, Parsed
+from mwe_common.requests import FileRequest, SegmentRequest, TagRequest, TextsRequest, Verb, not_unicode
+from mwe_common.results import ChoiceReply, ModelInfo, ModelsReply, Result, Summary, TagReply, TextsReply
+from mwe_common.sending import TaggedChunk
 
 
-class TextOptions(TypedDict, total=False):
-    dag: str | None
-    model: str | None
-    # Each line of raw text is one sentence.
-    by_line: bool
+@dataclass(frozen=True)
+class ServerTagging:
+    """A server, as a stream of files sees it."""
 
+    send: Callable[[Call[Any]], Future[Any]]
 
-class TagOptions(TextOptions, total=False):
-    text: str | None
-    min_confidence: float | None
-    # Further expressions to look for: lemmas, and their category.
-    lexicon: Mapping[str, str]
+    def models(self) -> list[ModelInfo]:
+        return self.send(models()).result()
 
+    def choose(self, request: FileRequest) -> str | None:
+        return self.send(_post_file(request, partial(_decoded, ChoiceReply))).result().model
 
-class SegmentOptions(TextOptions, total=False):
-    strategy: str
-
-
-class TaggedChunk(NamedTuple):
-    data: bytes
-    summary: Summary
-    # How many requests the server can work on at once.
-    workers: int
+    def submit(self, request: FileRequest) -> Future[TaggedChunk]:
+        return self.send(_post_file(request, partial(_tagged_chunk, has_summary_line=bool(request.lexicon))))
 
 
 def models() -> Call[list[ModelInfo]]:
-    return Call("GET", "/v1/models", lambda reply: list(map(ModelInfo.from_json, reply.json()["models"])))
+    return Call("GET", "/v1/models", lambda reply: _decoded(ModelsReply, reply).models)
 
 
-def tag(verb: str, sentences: Sentences | None, options: TagOptions) -> Call[Result]:
-    refuse_unknown(options, TagOptions)
-    fields: dict[str, object] = {**options, "lexicon": dict(options.get("lexicon", {}))}
-    return _post(
-        verb, fields if sentences is None else fields | {"sentences": list(map(_json_of, sentences))}
-    )
+def tag(verb: Verb, request: TagRequest | SegmentRequest) -> Call[Result]:
+    return _post_json(f"/v1/{verb}", request, lambda reply: _decoded(TagReply, reply).result())
 
 
-def segment(text: str | None, options: SegmentOptions) -> Call[Result]:
-    refuse_unknown(options, SegmentOptions)
-    return _post("segment", {"text": text, **options})
+def tag_texts(request: TextsRequest) -> Call[TextsReply]:
+    return _post_json("/v1/tag/texts", request, partial(_decoded, TextsReply))
 
 
 def parse(dag: str) -> Call[str]:
-    return Call("POST", "/parse", lambda reply: reply.json()["dag"], {"content": json.dumps({"dag": dag})})
+    return _post_json("/parse", {"dag": dag}, lambda reply: reply.json()["dag"])
 
 
-def choose(sample: Piece, parameters: Mapping[str, Any], name: str) -> Call[str | None]:
-    query = {key: parameters[key] for key in ("from", "by_line") if parameters[key]} | _place_of(sample)
-    request = {"content": sample.data, "params": query}
-    return Call("POST", "/v1/choose/file", lambda reply: reply.json()["model"], request, {None: name})
+def _post_json(route: str, request: object, read: Callable[[httpx.Response], Parsed]) -> Call[Parsed]:
+    try:
+        body = msgspec.json.encode(request)
+    except UnicodeEncodeError as error:
+        raise not_unicode(error) from None
+    return Call("POST", route, read, {"content": body, "headers": {"Content-Type": "application/json"}})
 
 
-def send_chunk(
-    verb: str, chunk: Chunk, parameters: Mapping[str, Any], lexicon: bytes, names: Mapping[str | None, str]
-) -> Call[TaggedChunk]:
-    def read(reply: httpx.Response) -> TaggedChunk:
-        summary: str | bytes
-        if lexicon:
-            summary, _, data = reply.content.partition(b"\n")
-        else:
-            summary, data = reply.headers["MWE-Summary"], reply.content
-        counts = json.loads(summary)
-        counts["faults"] = [fault | {"file": names[fault.get("part")]} for fault in counts.get("faults", ())]
-        counts["model"] = next(iter(counts["checksums"]), None)
-        return TaggedChunk(data, Summary.from_json(counts), int(reply.headers["MWE-Workers"]))
-
-    query, extras = {**parameters, **_place_of(chunk.text)}, {}
-    if lexicon:
-        # Which of its lines matched is too much for a header.
-        query["summary_line"], extras["lexicon"] = True, lexicon
-    if chunk.companion:
-        query["companion_first_line"], extras["companion"] = chunk.companion.first_line, chunk.companion.data
-    data = chunk.text.data
-    request: dict[str, Any] = {"files": {"file": data} | extras} if extras else {"content": data}
-    request["params"] = {name: value for name, value in query.items() if value is not None}
-    return Call("POST", f"/v1/{verb}/file", read, request, names)
-
-
-def _place_of(piece: Piece) -> dict[str, Any]:
-    usual = Piece._field_defaults
-    return {name: getattr(piece, name) for name in usual if getattr(piece, name) != usual[name]}
-
-
-def _post(verb: str, fields: Mapping[str, object]) -> Call[Result]:
-    request = {"content": json.dumps(fields), "headers": {"Content-Type": "application/json"}}
-    return Call("POST", f"/v1/{verb}", lambda reply: Result.from_json(reply.json()), request)
-
-
-def _json_of(words: Sequence[Word | Mapping[str, Any] | str]) -> dict[str, Any]:
-    if isinstance(words, str | Mapping):
-        raise TypeError("expected a list of sentences, each a list of words")
-
-    def fields(word: Word | Mapping[str, Any] | str) -> Mapping[str, Any]:
-        if isinstance(word, Word):
-            return {name: getattr(word, name) for name in _COLUMNS}
-        return {"form": word} if isinstance(word, str) else word
-
-    return {
-        "words": [
-            {name: value for name, value in fields(word).items() if value is not None} for word in words
-        ]
+def _post_file(request: FileRequest, read: Callable[[httpx.Response], Parsed]) -> Call[Parsed]:
+    (text, companion), extras = request.chunk, {}
+    usual = text._field_defaults
+    query = request.query() | {
+        name: getattr(text, name) for name in usual if getattr(text, name) != usual[name]
     }
+    if request.verb == Verb.MARGINALS:
+        query.pop("to", None)
+    if request.lexicon:
+        # Which of its lines matched is too much for a header.
+        query["summary_line"], extras["lexicon"] = True, request.lexicon
+    if companion:
+        query["companion_first_line"], extras["companion"] = companion.first_line, companion.data
+    body = {"files": {"file": text.data} | extras} if extras else {"content": text.data}
+    return Call("POST", f"/v1/{request.verb}/file", read, {**body, "params": query})
+
+
+def _tagged_chunk(reply: httpx.Response, *, has_summary_line: bool) -> TaggedChunk:
+    summary: str | bytes
+    if has_summary_line:
+        summary, _, data = reply.content.partition(b"\n")
+    else:
+        summary, data = reply.headers["MWE-Summary"], reply.content
+    counts = json.loads(summary)
+    counts["faults"] = [fault | {"file": fault.get("part", "")} for fault in counts.get("faults", ())]
+    counts["model"] = next(iter(counts["checksums"]), None)
+    return TaggedChunk(data, msgspec.convert(counts, Summary), int(reply.headers["MWE-Workers"]))
+
+
+def _decoded(kind: type[Parsed], reply: httpx.Response) -> Parsed:
+    """Fields that a later server adds are passed over."""
+    return msgspec.json.decode(reply.content, type=kind)

@@ -1,25 +1,34 @@
 """The verbs of the HTTP API. `_async_client` has the same."""
 
-import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
+from functools import partial
 from typing import Self, Unpack
 
 import httpx
 
 from mwe_client import _calls
-from mwe_client._calls import SegmentOptions, Sentences, TagOptions
+from mwe_client._defaults import BATCHES_IN_FLIGHT, RETRIES, TIMEOUT_SECONDS
 from mwe_client._endpoint import Call, Endpoint, Parsed
-from mwe_client._errors import RETRIES, TIMEOUT_SECONDS
-from mwe_client._plan import (
-    FileRun,
+from mwe_common.errors import LimitError
+from mwe_common.options import (
     MarginalsFileOptions,
     Output,
     SegmentFileOptions,
+    SegmentOptions,
+    Sentences,
     Sources,
     TagFileOptions,
+    TagOptions,
+    TextsOptions,
 )
-from mwe_client._stream import stream
+from mwe_common.plan import FileRun
+from mwe_common.requests import TextsRequest, Verb, segment_request, tag_request
 from mwe_common.results import ModelInfo, Result, Summary
+from mwe_common.sending import in_thread
+from mwe_common.stream import stream
+from mwe_common.texts import TextBatches
 
 
 class Client:
@@ -52,15 +61,20 @@ class Client:
 
     def tag(self, sentences: Sentences | None = None, **options: Unpack[TagOptions]) -> Result:
         """Tag sentences, `text` or a `dag`. A word is a Word, a mapping of its fields, or its form."""
-        return self._send(_calls.tag("tag", sentences, options))
+        return self._send(_calls.tag(Verb.TAG, tag_request(sentences, options)))
+
+    def tag_texts(self, texts: Iterable[str], **options: Unpack[TextsOptions]) -> Iterator[Result]:
+        """A result for each text, in order. They are sent in batches, as results are asked for."""
+        batches = TextBatches(texts, options)
+        return self._tag_batches(batches, batches.of(texts))
 
     def marginals(self, sentences: Sentences | None = None, **options: Unpack[TagOptions]) -> Result:
         """The probabilities of words and candidate MWEs, or of a graph's edges and readings."""
-        return self._send(_calls.tag("marginals", sentences, options))
+        return self._send(_calls.tag(Verb.MARGINALS, tag_request(sentences, options)))
 
     def segment(self, text: str | None = None, **options: Unpack[SegmentOptions]) -> Result:
         """Split Polish into sentences and segments."""
-        return self._send(_calls.segment(text, options))
+        return self._send(_calls.tag(Verb.SEGMENT, segment_request(text, options)))
 
     def parse(self, dag: str) -> str:
         """Tag a DAG by Concraft-pl's protocol."""
@@ -68,17 +82,17 @@ class Client:
 
     def tag_file(self, source: Sources, output: Output, **options: Unpack[TagFileOptions]) -> Summary:
         """Stream files or folders of any size into a path or a binary stream. A file gets all or nothing."""
-        return self._stream(FileRun("tag", source, output, options))
+        return self._stream(FileRun(Verb.TAG, source, output, options))
 
     def marginals_file(
         self, source: Sources, output: Output, **options: Unpack[MarginalsFileOptions]
     ) -> Summary:
         """As `tag_file`, with a line of JSON for each sentence or graph."""
-        return self._stream(FileRun("marginals", source, output, options))
+        return self._stream(FileRun(Verb.MARGINALS, source, output, options))
 
     def segment_file(self, source: Sources, output: Output, **options: Unpack[SegmentFileOptions]) -> Summary:
         """As `tag_file`, for Polish text or DAGs."""
-        return self._stream(FileRun("segment", source, output, options))
+        return self._stream(FileRun(Verb.SEGMENT, source, output, options))
 
     def _send(self, call: Call[Parsed]) -> Parsed:
         for attempt in self._endpoint.attempts():
@@ -88,17 +102,23 @@ class Client:
         return parsed
 
     def _stream(self, run: FileRun) -> Summary:
-        def submit(call: Call[Parsed]) -> Future[Parsed]:
-            def send() -> None:
-                try:
-                    future.set_result(self._send(call))
-                except Exception as error:
-                    future.set_exception(error)
+        return stream(run, _calls.ServerTagging(lambda call: in_thread(partial(self._send, call))))
 
-            future: Future[Parsed] = Future()
-            future.set_running_or_notify_cancel()
-            # Unlike a pool's thread, it does not hold up the end of a program that is interrupted.
-            threading.Thread(target=send, daemon=True).start()
-            return future
+    def _tag_batches(self, batches: TextBatches, requests: Iterable[TextsRequest]) -> Iterator[Result]:
+        in_flight: deque[Future[list[Result]]] = deque()
+        for request in requests:
+            in_flight.append(in_thread(partial(self._tag_batch, batches, request)))
+            while in_flight and (
+                len(in_flight) == BATCHES_IN_FLIGHT or not batches.has_model or in_flight[0].done()
+            ):
+                yield from in_flight.popleft().result()
+        while in_flight:
+            yield from in_flight.popleft().result()
 
-        return stream(run, submit)
+    def _tag_batch(self, batches: TextBatches, request: TextsRequest) -> list[Result]:
+        try:
+            return batches.results(self._send(_calls.tag_texts(request)))
+        except LimitError as error:
+            return [
+                each for half in batches.halves(request, error) for each in self._tag_batch(batches, half)
+            ]

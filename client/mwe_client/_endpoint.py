@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import httpx
+import msgspec
 import stamina
 from stamina.exceptions import TryAgain
 
-from mwe_client._errors import ERRORS_BY_CODE, ClientError, ServerError, TooLargeError
+from mwe_common.errors import ERRORS_BY_CODE, LimitError, ServerError, TaggerError
 
 Parsed = TypeVar("Parsed")
 
@@ -32,8 +33,6 @@ class Call(Generic[Parsed]):
     parse: Callable[[httpx.Response], Parsed]
     # Further arguments for httpx's `request`.
     request: Mapping[str, Any] = field(default_factory=dict)
-    # The user's name for each part of the body, in which None is the main one.
-    files_by_part: Mapping[str | None, str] = field(default_factory=dict)
 
 
 class Endpoint:
@@ -93,12 +92,12 @@ class Endpoint:
         try:
             if is_ours and reply.is_success:
                 return call.parse(reply)
-            failure = self._refusal(call, reply) if is_ours else self._foreign(reply)
-        except (KeyError, TypeError, ValueError):
+            failure = self._refusal(reply) if is_ours else self._foreign(reply)
+        except (KeyError, TypeError, ValueError, msgspec.DecodeError):
             failure = self._foreign(reply)
-        # A proxy may refuse a body too. A fault with a line is one sentence's, in a request of any size.
-        if reply.status_code == 413 and failure.line is None:
-            raise TooLargeError(failure.message, code="limit_exceeded", file=failure.file)
+        # A proxy may refuse a body too.
+        if reply.status_code == 413 and not isinstance(failure, LimitError):
+            raise LimitError(failure.message)
         if reply.status_code in _PASSING_STATUSES:
             after = reply.headers.get("Retry-After", "")
             raise TryAgain(
@@ -106,17 +105,16 @@ class Endpoint:
             ) from failure
         raise failure
 
-    def _refusal(self, call: Call[Parsed], reply: httpx.Response) -> ClientError:
+    def _refusal(self, reply: httpx.Response) -> TaggerError:
         body = reply.json()
         if kind := ERRORS_BY_CODE.get(body["code"]):
-            file = call.files_by_part.get(body.get("part"))
-            return kind(body["message"], code=body["code"], file=file, line=body.get("line"))
+            return kind(body["message"], code=body["code"], file=body.get("part"), line=body.get("line"))
         request = f" (request {reply.headers['X-Request-ID']})" if reply.status_code == 500 else ""
         return ServerError(
             f"{self.url} answered {reply.status_code}: {body['message']}{request}", code=body["code"]
         )
 
-    def _foreign(self, reply: httpx.Response) -> ClientError:
+    def _foreign(self, reply: httpx.Response) -> TaggerError:
         clues = (f"{name} {reply.headers[name][:80]!r}" for name in _CLUES if name in reply.headers)
         answer = ", ".join([f"status {reply.status_code}", *clues])
         return ServerError(f"the reply from {self.url} is not an mwe-tagger server's: {answer}")

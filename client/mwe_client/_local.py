@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from mwe_client._errors import ServerError
-from mwe_client._plan import FileName
+from mwe_common.errors import ServerError
+from mwe_common.options import FileName
 
 if TYPE_CHECKING:
     from mwe_client._client import Client
@@ -37,7 +37,7 @@ def local(
             " or install the whole project: `pip install .` at the top of a clone"
         )
     # -P keeps Python files in the working folder from standing in for our modules.
-    command = [sys.executable, "-P", "-m", "mwe_server", "--private", "--host=127.0.0.1", "--port=0"]
+    command = [sys.executable, "-P", "-m", "mwe_server.private"]
     command += [f"--models={models}"] if models else []
     command += [f"--device={device}"] if device else []
     command += [f"--workers={workers}"] if workers else []

@@ -71,7 +71,7 @@ def print_summary(name: str, summary: Summary, found: str) -> None:
         counts = f"{_count(summary.mwes or 0, found)} in {size}"
     print(f"{name}: {counts}{model}", file=sys.stderr)
     if summary.kept:
-        listed = f"; {len(summary.faults):,} are listed above" * (len(summary.faults) < summary.kept)
+        listed = f"; {len(summary.faults):,} are listed above" if len(summary.faults) < summary.kept else ""
         print(f"{name}: {_count(summary.kept, 'bad sentence')} kept unannotated{listed}", file=sys.stderr)
     for line in _remarks(summary):
         print(f"{name}: {line}", file=sys.stderr)
@@ -122,4 +122,4 @@ def print_models(models: list[ModelInfo]) -> None:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

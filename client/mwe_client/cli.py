@@ -8,12 +8,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import mwe_client
 from mwe_client import ClientError, Summary, UsageError, _terminal, local
 from mwe_client._arguments import parse_arguments
+from mwe_common.files import model_folder_of
 
 _CONNECTION = "server", "token", "retries", "models", "device", "model"
 
@@ -42,8 +42,10 @@ def main() -> None:
                 _terminal.print_models(client.models())
         sys.stdout.flush()
     except (ClientError, KeyboardInterrupt, SystemExit) as error:
-        for line in [error] * isinstance(error, ClientError) + getattr(error, "__notes__", []):
-            print(line, file=sys.stderr)
+        if isinstance(error, ClientError):
+            print(error, file=sys.stderr)
+        for note in getattr(error, "__notes__", []):
+            print(note, file=sys.stderr)
         sys.exit(_status_of(error))
     except OSError as error:
         # Python flushes standard output once more as it ends, which would fail again.
@@ -82,13 +84,11 @@ def _connected(
     model: str | None,
 ) -> Iterator[tuple["mwe_client.Client", str | None]]:
     """A client, and the model's name."""
-    # A folder of text that happens to be called `en` does not hide the model `en`.
-    is_path = model is not None and (os.sep in model or "/" in model)
+    folder = model_folder_of(model) if model else None
     if not server:
-        folders = [Path(model)] if model and (is_path or Path(model, "model.json").is_file()) else []
-        with local(models=models, model_folders=folders, device=device) as client:
-            yield client, folders[0].resolve().name if folders else model
-    elif is_path or models:
+        with local(models=models, model_folders=[folder] if folder else [], device=device) as client:
+            yield client, folder.resolve().name if folder else model
+    elif models or (folder and folder.name != model):
         raise UsageError("a remote server takes a model's name, never a folder")
     elif device:
         raise UsageError("a remote server has its own --device")

@@ -8,13 +8,15 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
+
+from mwe_common.formats import InputFormat
 
 # Longer text with no blank line is cut, and a new paragraph starts there.
 MAX_PARAGRAPH_BYTES = 2**19
 # Each is some tens of thousands of words. Raw text has no columns, and a DAG has several rows for a word.
-_USUAL_BYTES = {"txt": MAX_PARAGRAPH_BYTES, "dag": 2**22}
+_USUAL_BYTES = {InputFormat.TEXT: MAX_PARAGRAPH_BYTES, InputFormat.DAG: 2**22}
 _USUAL_TABLE_BYTES = 2**21
 # Far more than any sentence; the bound keeps memory flat on a file that has no blank lines.
 MAX_UNCUT_BYTES = 2**24
@@ -43,7 +45,7 @@ class _Break:
 
 
 _BLANK_LINE, _LINE_END = _Break(rb"\n[ \t\r]*+\n"), _Break(rb"\n")
-_BETWEEN_LINES = _Break(rb"[.?!][ \t\r]*+\n"), _LINE_END
+_STOP_AT_LINE_END = _Break(rb"[.?!][ \t\r]*+\n")
 # A stop after a long word is no abbreviation's.
 _BETWEEN_SENTENCES = _Break(rb"[a-z\x80-\xff]{5}[.?!]\s"), _Break(rb"[.?!]\s")
 _SPACE = _Break(rb"\s")
@@ -59,6 +61,12 @@ class Piece(NamedTuple):
     mid_line: bool = False
     # For tables: the number of its first sentence.
     first_sentence: int = 1
+
+    @property
+    def first_filled_line(self) -> int:
+        """The first past the columns' names and any blank lines."""
+        rest = self.data.removeprefix(last_header(self.data)).lstrip()
+        return self.first_line + self.data.count(b"\n", 0, len(self.data) - len(rest))
 
 
 class Chunk(NamedTuple):
@@ -79,7 +87,7 @@ class UncutError(Exception):
 class Cutter:
     """The rules for one format. With `by_line`, each line of raw text stands alone."""
 
-    file_format: str
+    file_format: InputFormat
     by_line: bool = False
 
     @property
@@ -91,7 +99,7 @@ class Cutter:
     ) -> Iterator[Piece]:
         """At least one, each of at most `size` bytes if it can be cut so. They start at `place`."""
         size = size or self.usual_bytes
-        if self.file_format == "txt":
+        if self.file_format == InputFormat.TEXT:
             size = min(size, MAX_PARAGRAPH_BYTES)
         pending, enough, place = bytearray(), size, place._replace(data=b"")
 
@@ -118,50 +126,65 @@ class Cutter:
         text, companion = whole
         if len(text.data) <= self.usual_bytes:
             return iter([whole])
-        pieces = list(self.pieces([text.data], place=text))
-        if companion is None:
-            return map(Chunk, pieces)
-        partners = Companion([companion])
-        return iter([*map(partners.beside, pieces[:-1]), Chunk(pieces[-1], partners.rest())])
+        return iter(_with_companion(list(self.pieces([text.data], place=text)), companion))
 
-    def halves(self, chunk: Chunk, *, lines: bool = False, sentences: bool = False) -> list[Chunk]:
-        """Two chunks, or none if it cannot be cut.
-
-        A paragraph of raw text stays whole, unless it may be cut between `lines`, or between `sentences` too.
-        """
+    def halves(self, chunk: Chunk, *, inside_paragraphs: bool = False) -> list[Chunk]:
+        """Two chunks, or none if it cannot be cut. A cut inside a paragraph of raw text starts a new one."""
         data, breaks = chunk.text.data, [self._harmless_break]
-        if self.file_format == "txt" and not self.by_line:
-            breaks += _BETWEEN_LINES if lines or sentences else ()
-            breaks += _BETWEEN_SENTENCES if sentences else ()
+        if inside_paragraphs and self.file_format == InputFormat.TEXT and not self.by_line:
+            breaks += [_STOP_AT_LINE_END, *_BETWEEN_SENTENCES, _LINE_END]
         start, stop = len(data) - len(data.lstrip()), len(data.rstrip())
-        middle = (start + stop) // 2
         for each in breaks:
-            if end := each.last(data, start, middle) or each.first(data, start, stop):
-                first, place = self._split(chunk.text._replace(data=b""), data[:end])
-                second = place._replace(data=place.data + data[end:])
-                if chunk.companion is None:
-                    return [Chunk(first), Chunk(second)]
-                partners = Companion([chunk.companion])
-                return [partners.beside(first), Chunk(second, partners.rest())]
+            if end := each.last(data, start, (start + stop) // 2) or each.first(data, start, stop):
+                return self._cut_at(chunk, [end])
         return []
+
+    def around_lines(self, chunk: Chunk, lines: Iterable[int]) -> list[Chunk]:
+        """With the sentence at each of these lines by itself, or none if the chunk is but one.
+
+        Of raw text that is the paragraph, or within one, the line. What follows the last is halved too, since
+        whatever found them may not have read that far.
+        """
+        data, places = chunk.text.data, [0]
+        for earlier, later in pairwise([chunk.text.first_line, *sorted(lines)]):
+            places.append(places[-1])
+            for _ in range(later - earlier):
+                places[-1] = data.find(b"\n", places[-1]) + 1 or len(data)
+        start, stop = len(data) - len(data.lstrip()), len(data.rstrip())
+        rest = max(start, places[-1])
+        for each in (self._harmless_break, *[_LINE_END] * (self.file_format == InputFormat.TEXT)):
+            ends = {each.last(data, start, place) for place in places[1:]}
+            ends |= {each.first(data, max(start, place), stop) for place in places[1:]}
+            ends.add(each.last(data, rest, (rest + stop) // 2) or each.first(data, rest, stop))
+            if cuts := sorted(filter(None, ends)):
+                return self._cut_at(chunk, cuts)
+        return []
+
+    def _cut_at(self, chunk: Chunk, ends: Iterable[int]) -> list[Chunk]:
+        """The chunks between these rising places in its data."""
+        pieces, place, data = [], chunk.text._replace(data=b""), chunk.text.data
+        for start, end in pairwise([0, *ends, len(data)]):
+            piece, place = self._split(place, data[start:end])
+            pieces.append(piece)
+        return _with_companion(pieces, chunk.companion)
 
     @property
     def _harmless_break(self) -> _Break:
-        return _LINE_END if self.by_line and self.file_format == "txt" else _BLANK_LINE
+        return _LINE_END if self.by_line and self.file_format == InputFormat.TEXT else _BLANK_LINE
 
     def _cut(self, data: bytearray, size: int) -> int | None:
         """Where the first piece ends, or None if more of the text is needed to tell."""
         harmless = self._harmless_break
         if end := harmless.last(data, 0, size):
             return end
-        if self.file_format != "txt" or self.by_line:
+        if self.file_format != InputFormat.TEXT or self.by_line:
             return harmless.first(data, 0, len(data))
         ink = _INK.search(data)
         start = ink.start() if ink else len(data)
         stop = start + MAX_PARAGRAPH_BYTES
         if (end := harmless.first(data, 0, stop)) or len(data) <= stop:
             return end
-        for each in (*_BETWEEN_LINES, *_BETWEEN_SENTENCES, _SPACE):
+        for each in (_STOP_AT_LINE_END, _LINE_END, *_BETWEEN_SENTENCES, _SPACE):
             if end := each.last(data, start, stop):
                 return end
         return _LINE_END.first(data, stop, len(data))
@@ -173,14 +196,21 @@ class Cutter:
         """
         piece = place._replace(data=place.data + data)
         next_line = piece.first_line + piece.data.count(b"\n")
-        if self.file_format == "txt":
+        if self.file_format == InputFormat.TEXT:
             next_offset = place.first_offset + len(data.decode())
             return piece, Piece(b"", next_line, next_offset, mid_line=not data.endswith(b"\n"))
-        if self.file_format == "dag":
+        if self.file_format == InputFormat.DAG:
             return piece, Piece(b"", next_line)
         header = last_header(piece.data)
         next_sentence = place.first_sentence + count_sentences(data)
         return piece, Piece(header, next_line - bool(header), first_sentence=next_sentence)
+
+
+def _with_companion(pieces: list[Piece], companion: Piece | None) -> list[Chunk]:
+    if companion is None:
+        return list(map(Chunk, pieces))
+    partners = Companion([companion])
+    return [*map(partners.beside, pieces[:-1]), Chunk(pieces[-1], partners.take(sys.maxsize))]
 
 
 class Companion:
@@ -196,9 +226,6 @@ class Companion:
     def beside(self, piece: Piece) -> Chunk:
         count = sum(1 for block in _BLOCK.finditer(piece.data) if has_rows(block[0]))
         return Chunk(piece, self.take(count))
-
-    def rest(self) -> Piece:
-        return self.take(sys.maxsize)
 
     def take(self, count: int) -> Piece:
         data = bytearray()
@@ -225,9 +252,9 @@ class Joiner:
 def blocks_of(piece: Piece) -> Iterator[Piece]:
     """Each run of lines up to a blank one."""
     line = piece.first_line
-    for block in _BLOCK.findall(piece.data):
-        yield Piece(block, line)
-        line += block.count(b"\n")
+    for block in _BLOCK.finditer(piece.data):
+        yield Piece(block[0], line)
+        line += block[0].count(b"\n")
 
 
 def has_rows(data: bytes) -> bool:

@@ -1,22 +1,15 @@
-"""What the client returns. Fields that a later server adds are passed over."""
+"""What a client or a pipeline returns. They are also the JSON of the HTTP API's replies."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NamedTuple, Self, TypeVar
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 _MOST_FAULTS = 1000
 
 Count = TypeVar("Count", int, "Lack")
 
 
-class _FromJson:
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{name: value for name, value in data.items() if name in cls.__annotations__})
-
-
 @dataclass(frozen=True)
-class Word(_FromJson):
+class Word:
     """`id` and `head` are positions in the sentence, from 1; a root's head is 0."""
 
     form: str
@@ -29,7 +22,7 @@ class Word(_FromJson):
     deps: str | None = None
     misc: str | None = None
     id: int | None = None
-    # From `Client.marginals`: the probability of being in an MWE of each category.
+    # From `marginals`: the probability of being in an MWE of each category.
     marginals: dict[str, float] | None = None
     # The word is text[start:end], or an edge of the DAG.
     start: int | None = None
@@ -42,7 +35,7 @@ class Word(_FromJson):
 
 
 @dataclass(frozen=True)
-class Reading(_FromJson):
+class Reading:
     xpos: str
     lemma: str
     probability: float
@@ -50,7 +43,7 @@ class Reading(_FromJson):
 
 
 @dataclass(frozen=True)
-class Edge(_FromJson):
+class Edge:
     form: str
     probability: float
     guessed: bool
@@ -63,7 +56,7 @@ class Edge(_FromJson):
 
 
 @dataclass(frozen=True)
-class Mwe(_FromJson):
+class Mwe:
     category: str
     word_ids: list[int]
     confidence: float
@@ -73,7 +66,7 @@ class Mwe(_FromJson):
 
 @dataclass(frozen=True)
 class Sentence:
-    """`Client.tag` fills `mwes`, and `Client.marginals` fills `candidates`."""
+    """`tag` fills `mwes`, and `marginals` fills `candidates`."""
 
     words: list[Word]
     mwes: list[Mwe] = field(default_factory=list)
@@ -83,35 +76,55 @@ class Sentence:
     # It is in another language than the model that was chosen, so no MWEs were sought.
     unannotated: bool = False
 
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        mwes, candidates = (list(map(Mwe.from_json, data.get(key, ()))) for key in ("mwes", "candidates"))
-        words = list(map(Word.from_json, data["words"]))
-        return cls(words, mwes, candidates, data.get("lacks", []), data.get("unannotated", False))
-
 
 @dataclass(frozen=True)
 class Result:
     """The Polish tagger's marginals are `graphs`, each a paragraph's edges. All else is `sentences`."""
 
     model: str | None
-    sentences: list[Sentence]
+    sentences: list[Sentence] = field(default_factory=list)
     graphs: list[list[Edge]] = field(default_factory=list)
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        graphs = [
-            [
-                Edge.from_json(edge | {"readings": list(map(Reading.from_json, edge["readings"]))})
-                for edge in graph["edges"]
-            ]
-            for graph in data.get("graphs", ())
-        ]
-        return cls(data["model"], list(map(Sentence.from_json, data.get("sentences", ()))), graphs)
 
 
 @dataclass(frozen=True)
-class ModelInfo(_FromJson):
+class Graph:
+    edges: list[Edge]
+
+
+@dataclass(frozen=True)
+class TagReply:
+    """A `Result` as the HTTP API has it. `model` is null only if there were no words to choose one by."""
+
+    model: str | None
+    sentences: list[Sentence] = field(default_factory=list)
+    graphs: list[Graph] = field(default_factory=list)
+
+    def result(self) -> Result:
+        return Result(self.model, self.sentences, [graph.edges for graph in self.graphs])
+
+
+@dataclass(frozen=True)
+class TaggedText:
+    sentences: list[Sentence]
+
+
+@dataclass(frozen=True)
+class TextsReply:
+    """One of `results` for each text."""
+
+    model: str | None
+    results: list[TaggedText]
+
+
+@dataclass(frozen=True)
+class ChoiceReply:
+    """`model` is null if there are too few words to tell."""
+
+    model: str | None
+
+
+@dataclass(frozen=True)
+class ModelInfo:
     name: str
     kind: str
     task: str
@@ -128,7 +141,12 @@ class ModelInfo(_FromJson):
 
 
 @dataclass(frozen=True)
-class Lack(_FromJson):
+class ModelsReply:
+    models: list[ModelInfo]
+
+
+@dataclass(frozen=True)
+class Lack:
     """Some sentences, and the line of the first."""
 
     sentences: int
@@ -139,16 +157,17 @@ class Lack(_FromJson):
 
 
 @dataclass(frozen=True)
-class Fault(_FromJson):
-    """Why a sentence was passed through unannotated."""
+class Fault:
+    """Why a sentence was passed through unannotated. In a reply, `file` is empty or `companion`."""
 
     file: str
     line: int
     message: str
+    code: str = "invalid_input"
 
 
 @dataclass(frozen=True)
-class Summary(_FromJson):
+class Summary:
     """The counts for a file, or for several. `model` is the first, or None if no words told of one."""
 
     model: str | None = None
@@ -172,27 +191,6 @@ class Summary(_FromJson):
     # How many entries a lexicon has, and the lines of those that gave an MWE.
     lexicon_entries: int | None = None
     matched_lines: frozenset[int] = frozenset()
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Self:
-        nested = {
-            name: Lack.from_json(data[name]) for name in ("unannotated", "other_language") if name in data
-        }
-        return super().from_json(
-            {
-                **data,
-                **nested,
-                "lacking": {column: Lack.from_json(lack) for column, lack in data["lacking"].items()},
-                "faults": list(map(Fault.from_json, data.get("faults", ()))),
-                "matched_lines": frozenset(data.get("matched_lines", ())),
-            }
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        counts = asdict(replace(self, matched_lines=frozenset())) | {
-            "matched_lines": sorted(self.matched_lines)
-        }
-        return {name: count for name, count in counts.items() if count is not None}
 
     def __add__(self, later: "Summary") -> "Summary":
         lacking = dict(self.lacking)

@@ -37,7 +37,7 @@ def _folder() -> Path:
     }
     kernels = "".join(source for path, source in sources.items() if path in compiled).encode()
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mwe-tagger")
-    return Path(root, _digest(numba.__version__.encode() + kernels))
+    return Path(root, _digest(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode() + kernels))
 
 
 FOLDER = _folder()

@@ -1,11 +1,11 @@
-"""The kinds of model, and all that the server knows of one. A kind's code is imported when it is loaded."""
+"""The kinds of model, and all that a pipeline knows of one. A kind's code is imported when it is loaded."""
 
 from __future__ import annotations
 
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from mwe_models.errors import ModelError, quote
+from mwe_common.errors import ModelError, quote
 from mwe_models.neural.settings import Device, needing_torch
 from mwe_models.store import ModelFolder
 from mwe_models.store.folder import damaged
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from mwe_models.corpus.lattice import Lattice, Tagging
     from mwe_models.corpus.tagset import Tagset
     from mwe_models.jit import Bools
-    from mwe_models.mwe.choice import Wishes
+    from mwe_models.mwe.choice import MweOptions
     from mwe_models.polish.morfeusz import Analyser
-    from mwe_models.polish.options import Options
+    from mwe_models.polish.options import MorphOptions
 
 
 class MweTagger(Protocol):
@@ -26,9 +26,9 @@ class MweTagger(Protocol):
     @property
     def device(self) -> str: ...
 
-    def tag(self, batch: Batch, wishes: Wishes = ...) -> list[Mwe]: ...
+    def tag(self, batch: Batch, options: MweOptions = ...) -> list[Mwe]: ...
 
-    def marginals(self, batch: Batch, wishes: Wishes = ...) -> Marginals: ...
+    def marginals(self, batch: Batch, options: MweOptions = ...) -> Marginals: ...
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         """For each column that the model uses, the sentences in which it has to do without."""
@@ -45,22 +45,25 @@ class MorphTagger(Protocol):
     def count_readings(self, lattice: Lattice) -> int:
         """About how many tagging it would hold."""
 
-    def tag(self, lattice: Lattice, options: Options) -> Tagging: ...
+    def tag(self, lattice: Lattice, options: MorphOptions) -> Tagging: ...
 
 
 class Kind(NamedTuple):
-    # A class whose `load` takes the folder, and the device if the kind is neural.
+    # A class whose `load` takes the folder, and the device if it needs torch.
     tagger: str
     finds_mwes: bool = True
     takes_lexicon: bool = False
-    is_neural: bool = False
+    # Whether it may be chosen when no model is named.
+    is_choosable: bool = True
+    # Such a model runs on a device, and spreads a batch over all cores.
+    needs_torch: bool = False
 
 
 KINDS = {
     "combined": Kind("mwe_models.combined.tagger:CombinedTagger", takes_lexicon=True),
     "tree-crf": Kind("mwe_models.mwe.tagger:TreeCrfTagger"),
-    "mumuls": Kind("mwe_models.neural.tagger:MumulsTagger", is_neural=True),
-    "dag-crf": Kind("mwe_models.polish.tagger:DagCrfTagger", finds_mwes=False),
+    "mumuls": Kind("mwe_models.neural.tagger:MumulsTagger", is_choosable=False, needs_torch=True),
+    "dag-crf": Kind("mwe_models.polish.tagger:DagCrfTagger", finds_mwes=False, is_choosable=False),
 }
 
 
@@ -94,7 +97,7 @@ def _load(folder: ModelFolder, kind: Kind, device: Device) -> Any:
         folder.check_design()
         with needing_torch():
             tagger = resolve_name(kind.tagger)
-            return tagger.load(folder, device) if kind.is_neural else tagger.load(folder)
+            return tagger.load(folder, device) if kind.needs_torch else tagger.load(folder)
     except (KeyError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise damaged(folder.path, f"{type(error).__name__}: {cause}") from None

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Column
-from mwe_models.crf.hashing import hash_strings
+from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.store import Arrays
 

@@ -1,3 +1,3 @@
-from mwe_server.cli import app
+from mwe_server.cli import main
 
-app(prog_name="mwe-server")
+main()

@@ -7,13 +7,17 @@ from typing import Any, Self
 
 import msgspec
 
+from mwe_common.cores import available_cores
+from mwe_common.formats import InputFormat
+from mwe_common.requests import FileRequest, TextsRequest, Verb
+from mwe_common.results import ModelInfo
+from mwe_models.pipeline.catalogue import Catalogue, Entry, discover
 from mwe_server import metrics
-from mwe_server.catalogue import Catalogue, Entry, discover
-from mwe_server.errors import RequestError
-from mwe_server.jobs import FileJob, Input, Job, Result, Setup, Verb
+from mwe_server.errors import RefusalError
+from mwe_server.jobs import Job, Result, Setup
 from mwe_server.pool import Pool
-from mwe_server.queues import Ticket
-from mwe_server.settings import Settings
+from mwe_server.queues import Queues, Ticket
+from mwe_server.settings import ServerSettings
 from mwe_server.worker import Worker
 
 # The queue of the requests whose model the worker is to choose.
@@ -32,13 +36,17 @@ class _Envelope(msgspec.Struct):
 class Dispatcher:
     """Neural models share one worker: torch spreads a batch over all cores, and a GPU has memory for one."""
 
-    def __init__(self, settings: Settings, catalogue: Catalogue[Entry], preload: list[str]) -> None:
+    def __init__(self, settings: ServerSettings, catalogue: Catalogue[Entry], preload: list[str]) -> None:
         self.settings, self.catalogue, self.has_started = settings, catalogue, False
-        neural = [name for name in preload if catalogue.named(name).kind.is_neural]
+        neural = [name for name in preload if catalogue.named(name).kind.needs_torch]
         others = [name for name in preload if name not in neural]
         self._needs_torch = bool(neural) or settings.device == "cuda"
-        self.common = Pool(settings.workers or _cores(), Setup(settings, catalogue, others, is_neural=False))
-        self._neural = Pool(1, Setup(settings, catalogue, neural, is_neural=True))
+        shared = catalogue, settings.device, settings.limits, settings.morph_model, settings.max_reply_bytes
+        queues = partial(Queues, settings.max_queued_requests, settings.max_batch_tokens)
+        self.common = Pool(
+            settings.workers or available_cores(), Setup(*shared, others, is_neural=False), queues()
+        )
+        self._neural = Pool(1, Setup(*shared, neural, is_neural=True), queues())
         metrics.WORKERS.set_function(
             lambda: sum(
                 each.is_alive for pool in (self.common, self._neural) for each in pool.workers.values()
@@ -48,13 +56,13 @@ class Dispatcher:
             metrics.QUEUED.labels(name).set_function(partial(self.pool_of(name).queues.length, name))
 
     @classmethod
-    def checked(cls, settings: Settings) -> Self:
+    def checked(cls, settings: ServerSettings) -> Self:
         """With every model's files checked."""
         catalogue = discover(settings.models, settings.model_folder)
         catalogue.named(settings.morph_model)
         for entry in catalogue.entries.values():
             entry.folder.verify()
-        preload = [name for name, entry in catalogue.entries.items() if not entry.kind.is_neural]
+        preload = [name for name, entry in catalogue.entries.items() if not entry.kind.needs_torch]
         if settings.preload is not None:
             preload = [name.strip() for name in settings.preload.split(",") if name.strip()]
         return cls(settings, catalogue, preload)
@@ -71,9 +79,10 @@ class Dispatcher:
     async def stop(self) -> None:
         await asyncio.gather(self.common.stop(), self._neural.stop())
 
-    def device_of(self, entry: Entry) -> str:
+    def models(self) -> list[ModelInfo]:
         """A neural model that is not loaded yet has only the setting."""
-        return self._neural.devices.get(entry.name, self.settings.device) if entry.kind.is_neural else "cpu"
+        devices, usual = self._neural.devices, self.settings.device.value
+        return [entry.info(devices.get(name, usual)) for name, entry in self.catalogue.entries.items()]
 
     async def run(self, job: Job, departure: Callable[[], Awaitable[object]]) -> Result:
         """If `departure` ends first, the caller has left, and the job is dropped or stopped."""
@@ -88,20 +97,20 @@ class Dispatcher:
             ticket.outcome.cancel()
             pool.queues.discard(ticket)
         if ticket.outcome.cancelled():
-            raise RequestError("caller_left", "the caller left before the reply")
-        if isinstance(outcome := ticket.outcome.result(), RequestError):
+            raise RefusalError("caller_left", "the caller left before the reply")
+        if isinstance(outcome := ticket.outcome.result(), RefusalError):
             raise outcome
         return outcome
 
     def pool_of(self, model: str) -> Pool:
-        return self._neural if model and self.catalogue.named(model).kind.is_neural else self.common
+        return self._neural if model and self.catalogue.named(model).kind.needs_torch else self.common
 
     def _place_of(self, job: Job) -> tuple[str, int]:
         """The job's queue, and about how many tokens it has."""
-        if isinstance(job, FileJob):
-            model, is_dag, data = job.model, job.format == Input.DAG, job.file.data
-            tokens = len(data) // (_BYTES_A_WORD if job.format == Input.TEXT else _BYTES_A_ROW)
-            other_bytes = len(job.lexicon) + len(job.companion.data if job.companion else b"")
+        if isinstance(job, FileRequest):
+            model, is_dag, data = job.model, job.from_format == InputFormat.DAG, job.chunk.text.data
+            tokens = len(data) // (_BYTES_A_WORD if job.from_format == InputFormat.TEXT else _BYTES_A_ROW)
+            other_bytes = len(job.lexicon) + len(job.chunk.companion.data if job.chunk.companion else b"")
         else:
             try:
                 model, text, dag = msgspec.structs.astuple(msgspec.json.decode(job.body, type=_Envelope))
@@ -109,14 +118,8 @@ class Dispatcher:
                 model = text = dag = None  # The worker will say what is wrong.
             is_dag = dag is not None
             tokens = job.body.count(b'"form"') + len(text or "") // _BYTES_A_WORD + (dag or "").count("\n")
+            tokens += len(job.body) // _BYTES_A_WORD if job.kind is TextsRequest else 0
             other_bytes = len(job.body)
         default = self.settings.morph_model if is_dag or job.verb == Verb.SEGMENT else _UNNAMED
         # A large lexicon is as much work as many words, and so keeps its request out of others' batches.
         return model or default, max(tokens, other_bytes // _OTHER_BYTES_A_TOKEN, 1)
-
-
-def _cores() -> int:
-    # os.cpu_count knows nothing of affinity, or of a container's quota.
-    from loky import cpu_count
-
-    return cpu_count()

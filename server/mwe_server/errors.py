@@ -3,7 +3,7 @@
 import traceback
 from dataclasses import dataclass
 
-from mwe_models.errors import InputError, LimitError, ModelError, UnavailableError
+from mwe_common.errors import InputError, TaggerError
 
 STATUSES = {
     "bad_request": 400,
@@ -27,12 +27,12 @@ STATUSES = {
 }
 
 
-class StartError(Exception):
+class StartError(TaggerError):
     pass
 
 
 @dataclass
-class RequestError(Exception):
+class RefusalError(Exception):
     code: str
     message: str
     line: int | None = None
@@ -49,17 +49,14 @@ class RequestError(Exception):
         return self.message
 
     @classmethod
-    def of(cls, error: Exception) -> "RequestError":
+    def of(cls, error: Exception) -> "RefusalError":
         match error:
-            case RequestError():
+            case RefusalError():
                 return error
-            case InputError():
-                code = "limit_exceeded" if isinstance(error, LimitError) else "invalid_input"
+            case InputError(code=str(code)):
                 return cls(code, error.message, error.line, error.file)
-            case ModelError():
-                return cls("damaged_model", str(error))
-            case UnavailableError():
-                return cls("unavailable", str(error))
+            case TaggerError(code=str(code)):
+                return cls(code, str(error))
         # Without the exception's message, which may hold a user's words.
         trace = "".join([*traceback.format_tb(error.__traceback__), type(error).__name__])
         return cls("internal_error", "the server failed; its log says why", trace=trace)

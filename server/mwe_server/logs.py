@@ -4,7 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from mwe_server.errors import RequestError
+from mwe_server.errors import RefusalError
 
 
 class _JsonLines(logging.Formatter):
@@ -16,7 +16,7 @@ class _JsonLines(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if record.exc_info and isinstance(error := record.exc_info[1], Exception):
-            line["trace"] = RequestError.of(error).trace
+            line["trace"] = RefusalError.of(error).trace
         return json.dumps(line)
 
 

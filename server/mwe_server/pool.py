@@ -6,7 +6,7 @@ from collections import deque
 from contextlib import suppress
 
 from mwe_server import metrics
-from mwe_server.errors import RequestError
+from mwe_server.errors import RefusalError
 from mwe_server.jobs import Answer, Job, Outcome, Setup
 from mwe_server.queues import Queues, Ticket
 from mwe_server.worker import Worker, WorkerLostError
@@ -16,14 +16,14 @@ _log = logging.getLogger(__name__)
 # Work whose callers have all left gets this long to end by itself, since a new worker takes as long to start.
 _GRACE_SECONDS = 1.0
 _RESTART_SECONDS = 2.0
-_START_FAILURES = OSError, RequestError, WorkerLostError
+_START_FAILURES = OSError, RefusalError, WorkerLostError
 
 
 class Pool:
     """It has a number of slots, each with a task that feeds the worker in it."""
 
-    def __init__(self, slots: int, setup: Setup) -> None:
-        self.queues = Queues(setup.settings.max_queued_requests, setup.settings.max_batch_tokens)
+    def __init__(self, slots: int, setup: Setup, queues: Queues) -> None:
+        self.queues = queues
         self.slots = slots
         self.workers: dict[int, Worker] = {}
         self.devices: dict[str, str] = {}
@@ -87,7 +87,7 @@ class Pool:
                     if not ticket.outcome.done():
                         await self._run(slot, [ticket], is_retry=True)
                 return
-            outcomes = [RequestError.of(error)] * len(batch)
+            outcomes = [RefusalError.of(error)] * len(batch)
         for ticket, outcome in zip(batch, outcomes, strict=False):
             if not ticket.outcome.done():
                 ticket.outcome.set_result(outcome)
@@ -126,7 +126,7 @@ class Pool:
     async def _launch(self, slot: int, setup: Setup, launched: Worker | None = None) -> None:
         self.workers[slot] = launched or await Worker.launch(one_thread=not setup.is_neural)
         for outcome in await self._ask(slot, setup):
-            if isinstance(outcome, RequestError):
+            if isinstance(outcome, RefusalError):
                 await self.workers.pop(slot).stop()
                 raise outcome
 

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
-from mwe_server.errors import RequestError
+from mwe_server.errors import RefusalError
 from mwe_server.jobs import Job, Outcome
 
 
@@ -35,7 +35,7 @@ class Queues:
 
     def add(self, ticket: Ticket) -> None:
         if self.length(ticket.model) >= self._max_requests:
-            raise RequestError(
+            raise RefusalError(
                 "overloaded",
                 f"{self._max_requests:,} requests are waiting for this model (max_queued_requests); retry",
             )

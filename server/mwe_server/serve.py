@@ -2,24 +2,23 @@
 
 import asyncio
 import gc
-import os
 import signal
 import socket
 import sys
-import threading
-from collections.abc import Coroutine
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from mwe_models.errors import TaggerError
+from mwe_common.errors import TaggerError
 from mwe_server import logs
-from mwe_server.errors import RequestError, StartError
-from mwe_server.settings import Settings
+from mwe_server.errors import RefusalError, StartError
 from mwe_server.worker import Worker, WorkerLostError
 
 if TYPE_CHECKING:
     import uvicorn
     from fastapi import FastAPI
+
+    from mwe_server.dispatch import Dispatcher
+    from mwe_server.settings import ServerSettings
 
 if sys.platform == "win32":
     from asyncio import run as run_loop
@@ -30,95 +29,86 @@ else:
 _KEEP_ALIVE_SECONDS = 75
 
 
-def serve(settings: Settings, *, private: bool = False) -> None:
-    """A private server prints its address, and starts only the workers and models that it needs."""
-    # Importing FastAPI makes many objects and no garbage.
-    gc.disable()
-    logs.configure("warning" if private else settings.log_level)
+def serve(settings: "ServerSettings") -> None:
+    async def check_and_serve(first_worker: Worker) -> None:
+        from mwe_server.dispatch import Dispatcher
+
+        def announce(url: str) -> None:
+            print(f"Serving {', '.join(dispatcher.catalogue.entries)} at {url}", file=sys.stderr, flush=True)
+
+        dispatcher = Dispatcher.checked(settings)
+        await serve_with(dispatcher, listener, first_worker, dispatcher.common.slots, announce)
+
+    logs.configure(settings.log_level)
     with listen(settings.host, settings.port) as listener:
-        _run(_serve(settings, listener, private))
+        run_with_worker(check_and_serve)
 
 
-def check_models(settings: Settings) -> None:
+def check_models(settings: "ServerSettings") -> None:
     """It leaves the kernels in numba's cache."""
-    from mwe_server.dispatch import Dispatcher
 
-    async def start_and_stop() -> None:
+    async def start_and_stop(first_worker: Worker) -> None:
+        from mwe_server.dispatch import Dispatcher
+
         dispatcher = Dispatcher.checked(settings)
         try:
-            await dispatcher.start(1)
+            await dispatcher.start(1, first_worker)
         finally:
             await dispatcher.stop()
         print(f"Checked {', '.join(dispatcher.catalogue.entries)}", file=sys.stderr)
 
-    _run(start_and_stop())
+    run_with_worker(start_and_stop)
 
 
-def _run(starting: Coroutine[None, None, None]) -> None:
+def run_with_worker(main: Callable[[Worker], Awaitable[None]]) -> None:
+    """The first worker starts at once, and imports numba while `main` imports the rest."""
+
+    async def launch_and_run() -> None:
+        first_worker = await Worker.launch()
+        try:
+            await main(first_worker)
+        finally:
+            await first_worker.stop()
+
+    # Importing FastAPI makes many objects and no garbage.
+    gc.disable()
     try:
-        run_loop(starting)
-    except (TaggerError, RequestError, WorkerLostError) as error:
+        run_loop(launch_and_run())
+    except (TaggerError, RefusalError, WorkerLostError) as error:
         raise StartError(getattr(error, "trace", None) or str(error)) from None
 
 
-async def _serve(settings: Settings, listener: socket.socket, private: bool) -> None:
-    async with AsyncExitStack() as stack:
-        first_worker = await Worker.launch()
-        stack.push_async_callback(first_worker.stop)
-        # The worker imports numba meanwhile.
-        from mwe_server.catalogue import discover
-        from mwe_server.dispatch import Dispatcher
-        from mwe_server.web.app import create_app
+async def serve_with(
+    dispatcher: "Dispatcher",
+    listener: socket.socket,
+    first_worker: Worker,
+    workers: int,
+    announce: Callable[[str], None],
+) -> None:
+    """`announce` is given the address once that many workers are warm."""
+    from mwe_server.web.app import create_app
 
-        dispatcher = (
-            Dispatcher(settings, discover(settings.models, settings.model_folder), [])
-            if private
-            else Dispatcher.checked(settings)
-        )
-        stack.push_async_callback(dispatcher.stop)
-        server = http_server(create_app(dispatcher), settings)
-        gc.freeze()
-        gc.enable()
-        if private:
-            _end_with_client()
+    async def warm_up() -> None:
+        try:
+            await dispatcher.start(workers, first_worker)
+        except Exception:
+            server.should_exit = server.force_exit = True
+            raise
+        announce(_url_of(listener))
 
-        async def warm_up() -> None:
-            try:
-                await dispatcher.start(1 if private else dispatcher.common.slots, first_worker)
-            except Exception:
-                server.should_exit = server.force_exit = True
-                raise
-            if private:
-                print(_url_of(listener), flush=True)
-            else:
-                names = ", ".join(dispatcher.catalogue.entries)
-                print(f"Serving {names} at {_url_of(listener)}", file=sys.stderr, flush=True)
-
-        warming_up = asyncio.create_task(warm_up())
+    server = http_server(create_app(dispatcher), dispatcher.settings)
+    gc.freeze()
+    gc.enable()
+    warming_up = asyncio.create_task(warm_up())
+    try:
         await server.serve([listener])
         if not warming_up.cancel():
             warming_up.result()
+    finally:
+        await dispatcher.stop()
 
 
-def _end_with_client() -> None:
-    """The client holds our standard input open, and the system closes it however the client ends.
-
-    On Windows, loading a DLL such as numpy's queries standard input, and hangs while a thread reads that
-    (numpy issue 24290). So this starts after the imports, and first puts the null device in its place.
-    """
-
-    def wait(pipe: int) -> None:
-        while os.read(pipe, 1):
-            pass
-        os._exit(0)
-
-    pipe, null = os.dup(0), os.open(os.devnull, os.O_RDONLY)
-    os.dup2(null, 0)
-    os.close(null)
-    threading.Thread(target=wait, args=[pipe], daemon=True).start()
-
-
-def http_server(app: "FastAPI", settings: Settings) -> "uvicorn.Server":
+def http_server(app: "FastAPI", settings: "ServerSettings") -> "uvicorn.Server":
     """On SIGTERM or SIGINT it stops listening, answers what it has accepted, and returns."""
     import uvicorn
 

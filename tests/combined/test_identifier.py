@@ -13,7 +13,7 @@ from mwe_models.combined.fitting import fit_classifier, platt_scaling
 from mwe_models.corpus.batch import Column, Mwe
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.expressions import Expression
-from mwe_models.mwe.choice import Wishes, added_to
+from mwe_models.mwe.choice import MweOptions, added_to
 from mwe_models.store import ModelFolder
 from mwe_models.text import dictionary
 from support import HEADER, ROOT, row, sentence, table_of, toy_corpus
@@ -28,8 +28,8 @@ def without(batch, *columns):
     return replace(batch, has_tree=np.zeros_like(batch.has_tree), **blanks)
 
 
-def found_in(tagger, text, **wishes):
-    return [mwe[1:3] for mwe in tagger.tag(table_of(text).batch, Wishes(**wishes))]
+def found_in(tagger, text, **options):
+    return [mwe[1:3] for mwe in tagger.tag(table_of(text).batch, MweOptions(**options))]
 
 
 @pytest.mark.parametrize(
@@ -105,13 +105,13 @@ def test_two_mwes_may_share_their_verb(toy):
 
 def test_a_users_expression_is_found_and_changes_nothing_else(toy):
     lexicon = (Expression(("Tablo", "vid"), "MINE"),)
-    plain, found = toy.tag(NEW.batch), toy.tag(NEW.batch, Wishes(lexicon=lexicon))
+    plain, found = toy.tag(NEW.batch), toy.tag(NEW.batch, MweOptions(lexicon=lexicon))
     lemmas = [set(NEW.batch.lemma.strings()[start:stop]) for start, stop in NEW.batch.spans()]
     expected = [(number, (1, 3)) for number, some in enumerate(lemmas) if {"vid", "tablo"} <= some]
 
     assert [mwe[:2] for mwe in found if mwe.category == "MINE"] == expected != []
     assert [mwe for mwe in found if mwe.category != "MINE"] == plain
-    assert toy.marginals(NEW.batch, Wishes(lexicon=lexicon)).categories == ["LVC", "VPC", "MINE"]
+    assert toy.marginals(NEW.batch, MweOptions(lexicon=lexicon)).categories == ["LVC", "VPC", "MINE"]
 
 
 @pytest.mark.parametrize("sentences", [1, 2, 5, 30])
@@ -190,9 +190,9 @@ def test_a_model_stored_in_format_1_gives_what_it_gave():
     """Never retrain this fixture: it stands for the models that users have."""
     tagger = kinds.load_mwe_tagger(ModelFolder.open(FIXTURES / "format-1-combined"))
     batch = table_of((FIXTURES / "format-1.conllu").read_text(encoding="utf-8")).batch
-    wishes = Wishes(lexicon=(Expression(("lez", "zub"), "MINE"),))
+    options = MweOptions(lexicon=(Expression(("lez", "zub"), "MINE"),))
     inputs = [batch, without(batch), without(batch, "lemma", "upos")]
-    found = [tagger.marginals(each, wishes).words.ravel() for each in inputs]
+    found = [tagger.marginals(each, options).words.ravel() for each in inputs]
 
     assert np.array(found) == pytest.approx(
         np.array(json.loads((FIXTURES / "format-1-combined.json").read_bytes())), abs=1e-4

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from mwe_client import Client
+from mwe_common.errors import InputError
 from mwe_models.corpus.lexicon_file import read_expressions
-from mwe_models.errors import InputError
 from support import run
 
 COMMON = ["the", "of", "and", "to", "a", "in", "that", "it", "is", "was", "he", "for", "on", "with"]
@@ -34,6 +34,17 @@ def entries(text):
         "lemmas\tcategory\ntake walk\tLVC.full\n" * 2,
         "take walk,LVC.full\r\n,\r\n",
         'Expression;Category;Note\r\ntake walk;LVC.full;"a, b;\r\nc"\r\n',
+        "expression\tcategory\tverb lemma\ntake walk\tLVC.full\ttake",
+        "expression\tcategory\tlemma\ntake walk\tLVC.full\ttake",
+        "expression\tcategory\texample text\ntake walk\tLVC.full\tHe took one",
+        "entry,expression,category\n1,take walk,LVC.full",
+        "verb,complement,category\ntake,walk,LVC.full",
+        "id,lemma,noun,category,gloss\nx1,take,walk,LVC.full,stroll",
+        "verb,prep,noun,category\ntake,,walk,LVC.full",
+        "expression\tCategory (PARSEME)\ntake walk\tLVC.full",
+        "expression\tcategory_name\ntake walk\tLVC.full",
+        "wyrażenie\tsubcategory\ntake walk\tLVC.full",
+        "take walk\t1.2k\tLVC.full",
         "sep=;\ntake walk; LVC.full",
     ],
 )
@@ -51,6 +62,9 @@ def test_a_lexicon_is_read_as_people_save_it(text):
         ("spill bean\tidiom\ncut\tcorner\tidiom", ("cut corner", "idiom")),
         ("word 1\tword 2\tcategory\ncut\tcorner\tidiom", ("cut corner", "idiom")),
         ("join\tNATO\tVID", ("join NATO", "VID")),
+        ("long term\tcategory1", ("long term", "category1")),
+        ("lemmas\tcategory\ngive up\t1", ("give up", "1")),
+        ("word\tgloss\tcategory\naufgeben\tgive up\tVPC", ("aufgeben", "VPC")),
         ("catch 22\tidiom", ("catch 22", "idiom")),
         ('"well, well",idiom', ("well, well", "idiom")),
         ("well, well;idiom", ("well, well", "idiom")),
@@ -71,6 +85,7 @@ def test_any_category_works(text, last):
         (b"a b\tVID\rc d\tVID", "CR alone"),
         (b"cut\tcorner\tidiom", "cannot tell whether 'corner' is a lemma"),
         (b"look forward\tto\tIAV", "cannot tell"),
+        (b"id12\tspill the bean\tVID", "cannot tell"),
         (b"catch\t22\tVID", "cannot tell"),
         (b"take walk\t120", "a number, but no category"),
     ],
@@ -78,6 +93,18 @@ def test_any_category_works(text, last):
 def test_a_bad_or_ambiguous_row_is_named(data, cause):
     with pytest.raises(InputError, match=f"^2: .*{cause}"):
         read_expressions(b"give up\tVPC\n" + data)
+
+
+def test_a_column_that_may_be_part_of_the_expression_is_named():
+    with pytest.raises(InputError, match=r"^1: cannot tell whether the column 'satellite'"):
+        read_expressions(b"verb,satellite,category\ngive,up,VPC")
+
+
+def test_an_entry_that_text_would_split_into_too_many_words_does_not_stop_the_rest(pipeline):
+    lexicon = {"one's elevator doesn't go all the way to the top": "VID", "old map": "X"}
+    [found] = pipeline.tag(text="See the old map.", model="en", lexicon=lexicon).sentences
+
+    assert [mwe.category for mwe in found.mwes] == ["X"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mwe_common.errors import InputError, LimitError
 from mwe_models.corpus.dag_format import read_dag
 from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.tagset import Tag, Tagset
-from mwe_models.errors import InputError, LimitError
 from support import dag
 
 TAGSET = Tagset.parse(

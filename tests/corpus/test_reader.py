@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mwe_common.errors import InputError, LimitError
+from mwe_common.formats import Format
 from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.files import read_corpus
-from mwe_models.corpus.formats import Format
 from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.reader import read_tables
 from mwe_models.corpus.writers import Tagged, write_tables
-from mwe_models.errors import InputError, LimitError
 from support import HEADER, row, table_of
 
 FIRST = "# sent_id = 1\n" + row(1, "Hold", 0, "*") + row(2, "on", 1, "*") + "\n"

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mwe_common.formats import Format
 from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.codes import read_codes
-from mwe_models.corpus.formats import Format
 from mwe_models.corpus.reader import read_tables, with_companion
 from mwe_models.corpus.writers import Tagged, write_tables
 from support import HEADER, codes_of, row, table_of

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from mwe_models.crf.hashing import ABSENT, Templates, feature_keys, hash_parts, hash_strings
-from mwe_models.crf.index import index_keys, look_up
+from mwe_models.features.hashing import ABSENT, Templates, feature_keys, hash_parts, hash_strings
+from mwe_models.features.index import index_keys, look_up
 from mwe_models.vocabulary import fold, fold_all
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from mwe_models.crf.hashing import feature_keys
+from mwe_models.features.hashing import feature_keys
 from mwe_models.mwe.scheme import Scheme
 from mwe_models.mwe.templates import FeatureSpace
-from mwe_models.mwe.words import Context, Words
+from mwe_models.mwe.words import WordContext, Words
 from support import sentence, table_of
 
 RELY = sentence("We we PRON 2 nsubj", "rely rely VERB 0 root", "on on ADP 4 case", "luck luck NOUN 2 obl")
@@ -12,7 +12,7 @@ IN_VAIN = sentence("In in ADP 2 case", "vain vain ADJ 0 root")
 
 def context_of(text):
     words = Words.of(table_of(text).batch, ["LEMMA", "UPOS", "DEPREL"])
-    return Context(words, lift_case=True, verb_tag="VERB")
+    return WordContext(words, lift_case=True, verb_tag="VERB")
 
 
 def test_case_words_move_to_their_grandparent_where_there_is_one():

@@ -8,7 +8,7 @@ import httpx
 import pytest
 import torch
 
-from mwe_models.errors import DeviceLostError
+from mwe_common.errors import DeviceLostError
 from mwe_models.neural import devices
 from mwe_models.neural.batching import Budget
 from mwe_models.neural.settings import Device

@@ -13,7 +13,7 @@ from torchcrf import CRF
 from mwe_models.corpus.batch import Mwe
 from mwe_models.neural.chain import IMPOSSIBLE, Chain
 from mwe_models.neural.decoding import Labellings
-from mwe_models.neural.labels import Scheme
+from mwe_models.neural.labels import LabelScheme
 from mwe_models.neural.settings import Labels
 from mwe_models.neural.training import oracle
 
@@ -63,7 +63,7 @@ def every_labelling(scheme, length):
 @pytest.mark.parametrize("kind", Labels)
 @pytest.mark.parametrize("seed", range(3))
 def test_best_mwes_their_probabilities_and_marginals_match_enumeration(kind, seed):
-    scheme, random = Scheme.learn(kind, CROSSING), np.random.default_rng(seed)
+    scheme, random = LabelScheme.learn(kind, CROSSING), np.random.default_rng(seed)
     count = len(scheme.labels)
     scores, transitions = random.normal(0, 2, (3, 4, count)), random.normal(size=(count + 1, count + 1))
     is_word = torch.arange(4) < torch.tensor(LENGTHS)[:, None]
@@ -123,7 +123,7 @@ def test_probabilities_stay_precise_in_a_long_sentence():
 
 def test_the_papers_labels_are_a_category_and_then_cont():
     mwes = [Mwe(0, (1, 2, 4), "ID"), Mwe(0, (4, 5), "LVC")]
-    scheme = Scheme.learn(Labels.PAPER, mwes)
+    scheme = LabelScheme.learn(Labels.PAPER, mwes)
 
     labels = [scheme.labels[number] for number in scheme.encode(np.array([0, 7]), mwes)]
 

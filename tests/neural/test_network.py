@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
+from mwe_common.errors import UnavailableError
 from mwe_models.corpus.batch import Mwe
-from mwe_models.errors import UnavailableError
 from mwe_models.neural import embeddings
 from mwe_models.neural.batching import Budget, Ragged, Windows, by_length
-from mwe_models.neural.labels import Scheme
+from mwe_models.neural.labels import LabelScheme
 from mwe_models.neural.network import Network
 from mwe_models.neural.paper_body import PaperBody
 from mwe_models.neural.pretrained_body import PretrainedBody
@@ -42,7 +42,9 @@ def test_a_sentences_scores_do_not_depend_on_its_batch(layers, tiny_encoder):
         if layers
         else PretrainedBody.fetch(str(tiny_encoder))
     )
-    network = Network(body, Scheme.learn(Labels.TRACKS, MWES), Classifier.CRF).eval().requires_grad_(False)
+    network = (
+        Network(body, LabelScheme.learn(Labels.TRACKS, MWES), Classifier.CRF).eval().requires_grad_(False)
+    )
     tokens = body.read(BATCH)
 
     together = network(tokens, np.arange(4), 10_000)

@@ -74,7 +74,7 @@ def test_a_neural_model_is_used_only_by_name(client):
 
 
 def test_the_server_starts_without_importing_torch():
-    code = "import sys, mwe_server.work.service, mwe_models.cli; sys.exit('torch' in sys.modules)"
+    code = "import sys, mwe_server.answers, mwe_models.cli; sys.exit('torch' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

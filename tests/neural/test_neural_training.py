@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from mwe_common.errors import ModelError
 from mwe_models import kinds
 from mwe_models.corpus.files import read_corpus
-from mwe_models.errors import ModelError
 from mwe_models.neural.fitting import Fitter
 from mwe_models.neural.network import Network
-from mwe_models.neural.settings import Device, Settings
+from mwe_models.neural.settings import Device, NeuralSettings
 from mwe_models.neural.training import Trainer
 from mwe_models.scoring.parseme import mwe_based
 from mwe_models.store import ModelFolder
@@ -117,13 +117,13 @@ def test_with_no_dev_file_it_stops_early_on_a_part_of_train(mwe_models, toy_file
 def test_unannotated_and_held_out_sentences_teach_nothing(file):
     corpus = read_corpus([file("a.cupt", toy_corpus(200) + row(1, "a", 0, "*") + row(2, "b", 1, "_"))])
 
-    trainer = Trainer(corpus, np.zeros(201, bool), Settings(), Device.CPU)
+    trainer = Trainer(corpus, np.zeros(201, bool), NeuralSettings(), Device.CPU)
 
     assert sorted([*trainer.taught, *trainer.held_out]) == list(range(200))
 
 
 def test_a_step_that_runs_out_of_memory_is_done_in_pieces(toy_files, monkeypatch):
-    fitter = Trainer(read_corpus(toy_files[:1]), np.zeros(200, bool), Settings(), Device.CPU).fitter
+    fitter = Trainer(read_corpus(toy_files[:1]), np.zeros(200, bool), NeuralSettings(), Device.CPU).fitter
     fitter.network.eval()
     sentences, forward = np.arange(40), Network.forward
     whole = fitter.network.loss(fitter.network(fitter.tokens, sentences, 512), fitter.labels)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from mwe_server.concraft.cli import main
+from mwe_concraft.cli import main
 from support import BIN, dag, rows_of
 
 GRAPH = dag(

@@ -5,15 +5,15 @@ import sys
 import numpy as np
 import pytest
 
+from mwe_common.errors import UnavailableError
 from mwe_models import kinds
 from mwe_models.corpus.batch import Column
 from mwe_models.corpus.dag_format import read_dag
 from mwe_models.crf import graphs
 from mwe_models.crf.hashed import AdaGrad, HashedWeights
-from mwe_models.errors import UnavailableError
 from mwe_models.polish.analysis import analyse_text
 from mwe_models.polish.lemmas import guess_lemmas, learn_rules
-from mwe_models.polish.options import Options
+from mwe_models.polish.options import MorphOptions
 from mwe_models.polish.parts import clean_lemma
 from mwe_models.polish.tagger import CRF
 from mwe_models.polish.ud import universal_tags
@@ -132,7 +132,7 @@ def test_no_model_comes_of_unusable_data(train, name, text, options, message):
 def test_the_gradient_of_the_crf_matches_finite_differences():
     tagger = load(FIXTURES / "format-1-morph")
     prepared = tagger.prepare(read_dag(toy_graphs(1, seed=0).encode(), tagger.tagset).lattice)
-    readings, _ = tagger.likely_readings(prepared, Options())
+    readings, _ = tagger.likely_readings(prepared, MorphOptions())
     structure = tagger.graphs(prepared, readings)
     weights = (
         np.random.default_rng(0).normal(scale=0.02, size=len(tagger.weights[CRF].steps)).astype(np.float32)

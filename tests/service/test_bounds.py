@@ -167,7 +167,7 @@ def test_no_thread_of_a_private_server_reads_standard_input_while_a_library_load
         "    return read(fd, size)\n"
         "os.read = noting\n",
     )
-    command = [sys.executable, "-m", "mwe_server", "--private", "--port=0"]
+    command = [sys.executable, "-m", "mwe_server.private"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(
         command, **pipes, text=True, env=os.environ | {"PYTHONPATH": str(spy.parent)}

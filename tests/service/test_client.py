@@ -27,8 +27,9 @@ def tagged(client, path, **options):
 
 def test_the_public_names():
     assert " ".join(mwe_client.__all__) == (
-        "AsyncClient Client ClientError Edge Fault InputError Lack ModelError ModelInfo Mwe OutputError"
-        " Progress Reading Result Sentence ServerError Summary UsageError Word files_in local"
+        "AsyncClient Client ClientError Edge Fault InputError Lack LimitError ModelError ModelInfo Mwe"
+        " OutputError Progress Reading RequestError Result Sentence ServerError Summary TaggerError"
+        " UnavailableError UsageError Word files_in local"
     )
 
 

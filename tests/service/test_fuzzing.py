@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mwe_common.errors import InputError
 from mwe_models.corpus.lexicon_file import read_expressions
-from mwe_models.errors import InputError
 from support import BIN, dag, rows_of, ten_columns, toy_corpus
 
 CUPT = toy_corpus(3)

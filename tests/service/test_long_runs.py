@@ -297,7 +297,10 @@ def test_a_terminal_shows_words_a_second(server, file, tmp_path):
 
 def test_the_async_client_matches(server, file, tmp_path):
     def verbs(client):
-        return {name: inspect.signature(verb) for name, verb in vars(client).items() if name[0] != "_"}
+        signatures = {name: inspect.signature(verb) for name, verb in vars(client).items() if name[0] != "_"}
+        # Its texts and results are asynchronous iterables in one, and plain ones in the other.
+        many = signatures["tag_texts"].parameters
+        return signatures | {"tag_texts": (list(many), many["options"])}
 
     def calls(client):
         yield client.models()

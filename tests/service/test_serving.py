@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from typer.main import get_command
 
-from mwe_server.cli import app
-from mwe_server.errors import RequestError
-from mwe_server.settings import Settings
+from mwe_common.cores import available_cores
+from mwe_server.cli import argument_parser, settings_of
+from mwe_server.errors import RefusalError
+from mwe_server.settings import ServerSettings
 from support import EXAMPLE, Server, dag, eventually, free_port, has_ended, paused, run, toy_corpus
 
 QUEUE = 70
@@ -195,7 +195,7 @@ def test_a_bug_is_logged_without_its_message():
     try:
         {}["Zebu" + "lon"]
     except KeyError as bug:
-        error = RequestError.of(bug)
+        error = RefusalError.of(bug)
 
     assert error.trace.endswith("KeyError")
     assert "Zebulon" not in repr(error)
@@ -260,10 +260,44 @@ def test_a_model_that_cannot_be_loaded_stops_the_start(toy_model, tmp_path):
         assert line.startswith(f"{tmp_path}: the model is damaged")
 
 
-def test_every_setting_is_a_flag_and_a_variable():
-    flags = {flag.name for flag in get_command(app).params if flag.allow_from_autoenv}
+def test_every_setting_is_a_flag_and_a_variable(monkeypatch):
+    for name, value in {
+        "WORKERS": "",
+        "PORT": "1",
+        "MAX_BODY_BYTES": "7",
+        "MODEL_FOLDER": f"a{os.pathsep}b",
+    }.items():
+        monkeypatch.setenv(f"MWE_{name}", value)
+    parser = argument_parser()
+    settings = settings_of(vars(parser.parse_args(["--port", "2"])))
 
-    assert flags == {*Settings.__annotations__, "check"}
+    assert (settings.workers, settings.port, settings.max_body_bytes) == (None, 2, 7)
+    assert list(map(str, settings.model_folder)) == ["a", "b"]
+    assert list(map(str, settings_of(vars(parser.parse_args(["--model-folder=c,d"]))).model_folder)) == [
+        "c,d"
+    ]
+    assert all(f"--{name.replace('_', '-')} " in parser.format_help() for name in ServerSettings.model_fields)
+
+
+def test_a_bad_setting_is_named():
+    assert "--workers: " in run("mwe-server", "--workers", 0, status=2).stderr
+    assert "MWE_DEVICE: " in run("mwe-server", status=2, env=os.environ | {"MWE_DEVICE": "abacus"}).stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "is_one"),
+    [
+        ({"cpu.max": "50000 100000\n"}, True),
+        ({"cpu.max": "max 100000\n"}, False),
+        ({"cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n"}, True),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, False),
+    ],
+)
+def test_a_containers_quota_bounds_the_cores(file, tmp_path, files, is_one):
+    for name, text in files.items():
+        file(name, text)
+
+    assert available_cores(tmp_path) == (1 if is_one else available_cores(tmp_path / "none"))
 
 
 def test_the_web_process_never_imports_numba():

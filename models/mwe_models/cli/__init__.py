@@ -11,7 +11,7 @@ from mwe_models.cli import (
     train_mumuls,
     train_tree_crf,
 )
-from mwe_models.version import Version
+from mwe_models.cli.common import Version
 
 app = typer.Typer(
     help="Train models, score their output, and describe corpora.",

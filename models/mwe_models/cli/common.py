@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mwe_models.corpus.formats import Format
-from mwe_models.errors import TaggerError
+from mwe_common.errors import TaggerError
+from mwe_common.formats import Format
+from mwe_common.version import installed_version
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -21,6 +22,17 @@ From = Annotated[
 Encoding = Annotated[str, typer.Option(help="The files' encoding.")]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out sentences that cannot be read.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(installed_version())
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+]
 
 
 @contextmanager

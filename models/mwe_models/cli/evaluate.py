@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from mwe_common.errors import InputError
+from mwe_common.formats import Format
 from mwe_models.cli.common import Encoding, Json, errors_as_exit_status, print_table
-from mwe_models.corpus.formats import Format
-from mwe_models.errors import InputError
 
 if TYPE_CHECKING:
     from mwe_models.corpus.files import Corpus, Texts
@@ -48,7 +48,8 @@ def evaluate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Score MWEs with the PARSEME measures, or words, tags and lemmas if gold is DAG or plain CoNLL-U."""
-    from mwe_models.corpus.files import Texts, extension, read_corpus
+    from mwe_common.files import extension
+    from mwe_models.corpus.files import Texts, read_corpus
     from mwe_models.polish.corpora import is_dag
 
     with errors_as_exit_status():
@@ -78,8 +79,9 @@ def evaluate(
 
 def _bad_sentences(paths: list[Path], file_format: str | None, encoding: str) -> dict[Path, set[int]]:
     """Each file's. Files with the same number of sentences lose the same ones, and so stay in step."""
+    from mwe_common.errors import errors_in
     from mwe_models.corpus.faults import faults_in
-    from mwe_models.corpus.files import Texts, errors_in, format_of
+    from mwe_models.corpus.files import Texts, format_of
     from mwe_models.polish.corpora import is_dag
 
     faults = {}

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
+from mwe_common.errors import InputError
+from mwe_common.formats import Format
 from mwe_models.cli.common import plain_console
 from mwe_models.cli.training_options import training_files
-from mwe_models.corpus.formats import Format
-from mwe_models.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console

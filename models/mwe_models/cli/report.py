@@ -1,17 +1,18 @@
 """`mwe-models report`."""
 
-import shutil
 import sys
-import uuid
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from mwe_common.drafts import writing
+from mwe_common.errors import InputError, errors_in
+from mwe_common.files import extension, walk, write_all
+from mwe_common.formats import Format
 from mwe_models.cli.common import Encoding, From, SkipBad, errors_as_exit_status
-from mwe_models.corpus.formats import Format
-from mwe_models.errors import InputError
 
 
 class Layout(StrEnum):
@@ -46,12 +47,13 @@ def report(
     encoding: Encoding = "utf-8",
 ) -> None:
     """List each expression with its category, count, variants and concordance lines."""
-    from mwe_models.corpus.files import errors_in, extension, stream_tables
+    from mwe_models.corpus.files import stream_tables
     from mwe_models.report import writers
     from mwe_models.report.expressions import Tally, printable
     from mwe_models.text.dictionary import dictionary_for
 
-    files = [file for path in files for file in (_tables_in(path) if path.is_dir() else [path])]
+    with errors_as_exit_status():
+        files = [file for path in files for file in (_tables_in(path) if path.is_dir() else [path])]
     files = list({file.resolve(): file for file in files}.values())
     output = None if output == Path("-") else output
     layout = layout or (_BY_EXTENSION.get(output.suffix.lower()[1:]) if output else Layout.TABLE)
@@ -82,40 +84,12 @@ def report(
             seen = printable(", ".join(sorted(tally.seen_categories))) or "none"
             print(f"No MWE has the category {min(missing)}. The categories are: {seen}", file=sys.stderr)
         text = "".join(getattr(writers, layout)(tally.expressions(min_count), tally.words)).encode()
-        if output:
-            _write_whole(output, text)
-        else:
-            while text:  # under PYTHONUNBUFFERED, one write may take only a part
-                text = text[sys.stdout.buffer.write(text) :]
-            sys.stdout.buffer.flush()
+        with writing(output) if output else nullcontext(sys.stdout.buffer) as stream:
+            write_all(stream, text)
+        sys.stdout.buffer.flush()
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    from mwe_models.corpus.files import extension
-
-    files = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if extension(file) in list(Format)
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
-    if not files:
+    if not (files := walk(folder, list(Format), without=None)):
         raise typer.BadParameter(f"{folder} has no file that ends in .{', .'.join(Format)}")
     return files
-
-
-def _write_whole(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".mwe-{uuid.uuid4().hex[:12]}.part")
-    try:
-        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-            path.write_bytes(data)
-        else:
-            draft.write_bytes(data)
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path.resolve())
-    except OSError as error:
-        raise InputError(f"cannot write: {error.strerror}", file=str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)

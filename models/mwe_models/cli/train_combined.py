@@ -25,7 +25,7 @@ def combined(
     credit: option.Credit = None,
 ) -> None:
     """Train the most accurate kind of MWE model: a lexicon and CRFs under one classifier."""
-    from mwe_models.combined.training import Settings, Trainer
+    from mwe_models.combined.training import CombinedSettings, Trainer
     from mwe_models.store import check_destination, write_model
     from mwe_models.text.dictionary import detect_dictionary, dictionary_for
 
@@ -43,7 +43,7 @@ def combined(
             console.print(
                 f"simplemma has no language {language!r}, so it gives no lemmas. Codes are like `ga`."
             )
-        settings = Settings(dictionary_for(language), learn_from_dev)
+        settings = CombinedSettings(dictionary_for(language), learn_from_dev)
         settings = replace(settings, optimisation=replace(settings.optimisation, seed=seed))
 
         with progress_bar(console) as advance:

@@ -12,7 +12,7 @@ import typer
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, errors_as_exit_status, plain_console
 from mwe_models.cli.training_options import progress_bar, training_files
-from mwe_models.polish.settings import MorphFormat, Settings
+from mwe_models.polish.settings import DagCrfSettings, MorphFormat
 
 if TYPE_CHECKING:
     from mwe_models.scoring.parseme import Score
@@ -33,8 +33,10 @@ def dag_crf(
         str | None,
         typer.Option(help="Morfeusz's, by name; MWE_DICTIONARIES is its folder.", show_default="its own"),
     ] = None,
-    guesses: Annotated[int, typer.Option(min=1, max=50, help="Tags for an unknown word.")] = Settings.guesses,
-    seed: option.Seed = Settings.seed,
+    guesses: Annotated[
+        int, typer.Option(min=1, max=50, help="Tags for an unknown word.")
+    ] = DagCrfSettings.guesses,
+    seed: option.Seed = DagCrfSettings.seed,
     force: option.Force = False,
     file_format: Annotated[
         MorphFormat | None, typer.Option("--from", help="The files' format.", show_default="by extension")
@@ -43,10 +45,10 @@ def dag_crf(
     language: option.Language = "pl",
     licence: option.Licence = None,
     credit: option.Credit = None,
-    epochs: option.Epochs = Settings.epochs,
+    epochs: option.Epochs = DagCrfSettings.epochs,
     learning_rate: Annotated[
         float, typer.Option(min=1e-6, max=1, help="Of AdaGrad.")
-    ] = Settings.learning_rate,
+    ] = DagCrfSettings.learning_rate,
 ) -> None:
     """Train a DAG CRF that segments, tags and lemmatises."""
     from mwe_models.corpus.files import Texts
@@ -62,7 +64,7 @@ def dag_crf(
         check_destination(output, force=force)
         announce_compiling()
         tags = read_tagset(tagset or DEFAULT_TAGSET)
-        settings = Settings(
+        settings = DagCrfSettings(
             _parse_tiers(tiers, tags.attributes), dictionary, guesses, epochs, learning_rate, seed
         )
         sources = [read_source(path, texts, tags, file_format) for path in files]

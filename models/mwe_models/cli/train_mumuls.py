@@ -19,8 +19,8 @@ from mwe_models.neural.settings import (
     Encoder,
     Labels,
     Layers,
+    NeuralSettings,
     Pooling,
-    Settings,
     needing_torch,
 )
 
@@ -31,7 +31,7 @@ def _layer(text: str, name: str, **limits: Any) -> Any:
 
 
 def _optimiser(text: str, name: str, **limits: Any) -> Any:
-    defaults = f"{getattr(Settings, name)}; pretrained, {getattr(PRETRAINED, name)}"
+    defaults = f"{getattr(NeuralSettings, name)}; pretrained, {getattr(PRETRAINED, name)}"
     return typer.Option(help=text, show_default=defaults, **limits)
 
 
@@ -44,7 +44,7 @@ def mumuls(
     ] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=2**32, help="Sets the first weights, the order and the dropout.")
-    ] = Settings.seed,
+    ] = NeuralSettings.seed,
     device: Annotated[Device, typer.Option(help="auto takes a GPU if there is one.")] = Device.AUTO,
     force: option.Force = False,
     skip_bad: SkipBad = False,
@@ -66,8 +66,8 @@ def mumuls(
         str | None,
         typer.Option(help="Fine-tune this encoder instead: a hub name or a folder."),
     ] = None,
-    classifier: Annotated[Classifier, typer.Option(help="The output layer.")] = Settings.classifier,
-    labels: Annotated[Labels, typer.Option(help="How MWEs become labels, and back.")] = Settings.labels,
+    classifier: Annotated[Classifier, typer.Option(help="The output layer.")] = NeuralSettings.classifier,
+    labels: Annotated[Labels, typer.Option(help="How MWEs become labels, and back.")] = NeuralSettings.labels,
     epochs: Annotated[int | None, _optimiser("At most.", "epochs", min=1)] = None,
     patience: Annotated[
         int | None, _optimiser("Epochs to wait for a better dev F1.", "patience", min=1)
@@ -91,7 +91,7 @@ def mumuls(
     if pretrained == "":
         raise typer.BadParameter("expected a hub name or a folder", param_hint="--pretrained")
     settings = replace(
-        PRETRAINED if pretrained else Settings(),
+        PRETRAINED if pretrained else NeuralSettings(),
         body=pretrained or Layers(**layers),
         classifier=classifier,
         labels=labels,

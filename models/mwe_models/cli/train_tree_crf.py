@@ -17,7 +17,7 @@ from mwe_models.cli.mwe_training import (
 )
 from mwe_models.cli.training_options import progress_bar
 from mwe_models.mwe.scheme import Scheme
-from mwe_models.mwe.settings import FeatureSet, Optimisation, Settings
+from mwe_models.mwe.settings import FeatureSet, Optimisation, TreeCrfSettings
 
 
 class Segmentation(StrEnum):
@@ -41,13 +41,13 @@ def tree_crf(
     credit: option.Credit = None,
     segmentation: Annotated[
         Segmentation, typer.Option(help="How labels on a tree become MWEs.")
-    ] = Segmentation[Settings.segmentation.name],
+    ] = Segmentation[TreeCrfSettings.segmentation.name],
     features: Annotated[
         FeatureSet, typer.Option(help="The tree CRF's feature templates.")
-    ] = Settings.features,
+    ] = TreeCrfSettings.features,
     lift_case: Annotated[
         bool, typer.Option(help="Hang `case` words under their grandparent.")
-    ] = Settings.lift_case,
+    ] = TreeCrfSettings.lift_case,
     epochs: option.Epochs = Optimisation.epochs,
     prior_variance: Annotated[
         float, typer.Option(min=0.1, max=1e9, help="Of the Gaussian prior.")
@@ -68,7 +68,7 @@ def tree_crf(
     if learn_from_dev and dev is None:
         raise typer.BadParameter("it needs --dev", param_hint="--learn-from-dev")
     optimisation = Optimisation(epochs, prior_variance, learning_rate, momentum, seed)
-    settings = Settings(Scheme(segmentation), features, lift_case, learn_from_dev, optimisation)
+    settings = TreeCrfSettings(Scheme(segmentation), features, lift_case, learn_from_dev, optimisation)
     console = plain_console(stderr=True)
     with errors_as_exit_status():
         check_destination(output, force=force)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mwe_models.errors import InputError
+from mwe_common.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -7,7 +7,7 @@ import numpy as np
 
 from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.expressions import MOST_WORDS
-from mwe_models.crf.hashing import ABSENT, combine
+from mwe_models.features.hashing import ABSENT, combine
 from mwe_models.jit import Bools, Floats, Ints, Keys
 
 # A row has the places of its words in the batch, ascending, and then -1.

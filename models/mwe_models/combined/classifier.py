@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from mwe_models.crf.index import index_keys, look_up
+from mwe_models.features.index import index_keys, look_up
 from mwe_models.jit import Bools, Floats, Keys
 from mwe_models.store import Arrays
 

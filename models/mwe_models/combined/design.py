@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from mwe_models.corpus.expressions import MOST_WORDS
-from mwe_models.crf.hashing import ABSENT
+from mwe_models.features.hashing import ABSENT
 from mwe_models.mwe import labeller, templates
 from mwe_models.mwe.words import Words
 
@@ -54,7 +54,7 @@ class Search(BaseModel):
 class ViewDesign(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    crf: labeller.Design
+    crf: labeller.LabellerDesign
     # The views whose CRFs propose candidates in this one.
     proposers: list[View]
     features: Features
@@ -68,7 +68,7 @@ class ViewDesign(BaseModel):
     threshold: float = Field(default=0.35, ge=0, le=1)
 
 
-class Design(BaseModel):
+class CombinedDesign(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     # simplemma's code for the language, if its lemmas are used.

@@ -15,7 +15,7 @@ from mwe_models.combined.numbers import STRUCTURE_NUMBERS, Belief, Facts, Number
 from mwe_models.combined.traits import Traits
 from mwe_models.combined.user_lexicon import UserLexicon
 from mwe_models.corpus.expressions import MOST_WORDS
-from mwe_models.crf.hashing import hash_strings
+from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Bools, Floats, Ints, Keys
 from mwe_models.mwe.labeller import Labeller
 from mwe_models.mwe.words import Words

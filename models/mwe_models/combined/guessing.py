@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Column
-from mwe_models.crf.hashing import ABSENT, hash_strings
-from mwe_models.crf.index import index_keys, look_up
+from mwe_models.features.hashing import ABSENT, hash_strings
+from mwe_models.features.index import index_keys, look_up
 from mwe_models.jit import Bools, Keys
-from mwe_models.mwe.glossary import Glossary, commonest
+from mwe_models.mwe.form_lexicon import FormLexicon, commonest
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays
 from mwe_models.text.dictionary import lemmatise
@@ -35,12 +35,12 @@ class Guesser:
     """
 
     def __init__(self, arrays: Arrays) -> None:
-        self.arrays, self.glossary = arrays, Glossary(arrays)
+        self.arrays, self.form_lexicon = arrays, FormLexicon(arrays)
         self._indexes = {name: index_keys(arrays[f"{name}_keys"]) for name in _TABLES}
 
     @classmethod
     def learn(cls, words: Words) -> Self:
-        arrays = Glossary.learn(words).arrays
+        arrays = FormLexicon.learn(words).arrays
         # A suffix is counted once for each form, since unknown words are like rare ones.
         _, firsts = np.unique(words.attributes["form"], return_index=True)
         for name, other in _TABLES.items():
@@ -52,7 +52,7 @@ class Guesser:
 
     def complete(self, words: Words) -> Words:
         respelt = self._by(_LOOKED_UP, words)
-        words = self.glossary.complete(
+        words = self.form_lexicon.complete(
             words, np.where(respelt == ABSENT, words.attributes[_LOOKED_UP], respelt)
         )
         tags = words.attributes["upos"]

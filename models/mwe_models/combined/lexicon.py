@@ -11,7 +11,7 @@ from mwe_models.combined.design import ViewDesign
 from mwe_models.combined.matching import Entries, Matcher
 from mwe_models.combined.traits import Traits
 from mwe_models.corpus.batch import Mwe
-from mwe_models.crf.index import index_keys, look_up
+from mwe_models.features.index import index_keys, look_up
 from mwe_models.jit import Floats, Ints, Keys
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays

@@ -7,12 +7,12 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from mwe_common.errors import BulkError
 from mwe_models.combined.candidates import Sets
 from mwe_models.combined.design import Search
 from mwe_models.corpus.batch import offsets_of
 from mwe_models.corpus.expressions import MOST_WORDS
-from mwe_models.crf.index import KeyIndex, index_keys, look_up
-from mwe_models.errors import BulkError
+from mwe_models.features.index import KeyIndex, index_keys, look_up
 from mwe_models.jit import Bools, Ints, Keys, kernel
 from mwe_models.mwe.words import Words
 

@@ -9,22 +9,22 @@ import numpy as np
 from mwe_models import vocabulary
 from mwe_models.combined.candidates import mwes_of
 from mwe_models.combined.classifier import Classifier, expit
-from mwe_models.combined.design import Design, View
+from mwe_models.combined.design import CombinedDesign, View
 from mwe_models.combined.evidence import Proposers
 from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
 from mwe_models.combined.lexicon import Lexicon
 from mwe_models.combined.user_lexicon import UserLexicon, with_plain_forms
 from mwe_models.corpus.batch import Batch, Marginals, Mwe
-from mwe_models.crf.hashing import ABSENT
+from mwe_models.features.hashing import ABSENT
 from mwe_models.jit import Bools, Ints
 from mwe_models.mwe.choice import (
+    DEFAULT_OPTIONS,
     LEAST_CANDIDATE_PROBABILITY,
-    NO_WISHES,
-    Wishes,
+    MweOptions,
     by_probability,
     most_probable,
 )
-from mwe_models.mwe.glossary import has_usable_tree
+from mwe_models.mwe.form_lexicon import has_usable_tree
 from mwe_models.mwe.labeller import Labeller
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays, ModelFolder
@@ -80,7 +80,7 @@ class CombinedTagger:
 
     @classmethod
     def load(cls, folder: ModelFolder) -> Self:
-        design = Design.model_validate(folder.manifest.settings["design"])
+        design = CombinedDesign.model_validate(folder.manifest.settings["design"])
         parts = {view: _unpacked(folder.read(view)) for view in design.views}
         crfs = {
             view: Labeller.from_arrays(each.crf, parts[view]["crf"]) for view, each in design.views.items()
@@ -94,7 +94,7 @@ class CombinedTagger:
             for view, each in design.views.items()
         }
         guesser, known = Guesser(folder.read(GUESSER)), Vocabulary(**folder.read(vocabulary.PART))
-        guesser.glossary.check(
+        guesser.form_lexicon.check(
             folder.manifest, [design.views[View.WORDS].crf, *(each.design for each in crfs.values())]
         )
         return cls(folder.manifest.columns_used, design.dictionary, guesser, views, known)
@@ -113,29 +113,29 @@ class CombinedTagger:
             }
         return parts | {vocabulary.PART: self.vocabulary.to_arrays()}
 
-    def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]:
-        return most_probable(self._candidates(batch, wishes))
+    def tag(self, batch: Batch, options: MweOptions = DEFAULT_OPTIONS) -> list[Mwe]:
+        return most_probable(self._candidates(batch, options))
 
-    def marginals(self, batch: Batch, wishes: Wishes = NO_WISHES) -> Marginals:
+    def marginals(self, batch: Batch, options: MweOptions = DEFAULT_OPTIONS) -> Marginals:
         """A word's probability is that of its candidates together."""
-        found = by_probability(self._candidates(batch, wishes._replace(min_confidence=0)))
+        found = by_probability(self._candidates(batch, options._replace(min_confidence=0)))
         own = self.views[View.WORDS].proposers.design.crf.categories
-        categories = list(dict.fromkeys([*own, *(each.category for each in wishes.lexicon)]))
+        categories = list(dict.fromkeys([*own, *(each.category for each in options.lexicon)]))
         words = np.zeros((batch.word_count, len(categories)))
         for mwe in found:
             words[batch.starts[mwe.sentence] + mwe.indexes, categories.index(mwe.category)] += mwe.confidence
-        least = wishes.threshold(LEAST_CANDIDATE_PROBABILITY)
+        least = options.threshold(LEAST_CANDIDATE_PROBABILITY)
         return Marginals(categories, words.clip(max=1), [mwe for mwe in found if mwe.confidence >= least])
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
-        return self.guesser.glossary.lacking(batch, Words.tags_of(batch, self.columns), self.columns)
+        return self.guesser.form_lexicon.lacking(batch, Words.tags_of(batch, self.columns), self.columns)
 
-    def _candidates(self, batch: Batch, wishes: Wishes) -> Iterator[Mwe]:
+    def _candidates(self, batch: Batch, options: MweOptions) -> Iterator[Mwe]:
         words, extra = Words.of(batch, self.columns), None
-        if wishes.lexicon:
+        if options.lexicon:
             words, extra = (
                 with_plain_forms(words, batch.form),
-                UserLexicon.of(wishes.lexicon, self.vocabulary),
+                UserLexicon.of(options.lexicon, self.vocabulary),
             )
         by_view = self._sentences_by_view(batch, words)
         words = with_dictionary_lemmas(
@@ -144,7 +144,7 @@ class CombinedTagger:
         words = self.guesser.complete(words)
         for view, sentences in by_view.items():
             model = self.views[view]
-            least = wishes.threshold(model.proposers.design.threshold)
+            least = options.threshold(model.proposers.design.threshold)
             for numbers, block in words.blocks(sentences):
                 for mwe in model.candidates(
                     block if view == View.TREES else View.TAGS.of(block), least, extra
@@ -153,7 +153,7 @@ class CombinedTagger:
 
     def _sentences_by_view(self, batch: Batch, words: Words) -> dict[View, Ints]:
         """Each sentence goes to the richest view that it can fill."""
-        lacking = self.guesser.glossary.lacking(batch, words, self.columns)
+        lacking = self.guesser.form_lexicon.lacking(batch, words, self.columns)
         on_tree = has_usable_tree(batch, lacking)
         tagged = ~lacking.get("UPOS", lacking.get("LEMMA", np.True_))
         chosen = {View.TREES: on_tree, View.TAGS: ~on_tree & tagged, View.WORDS: ~on_tree & ~tagged}

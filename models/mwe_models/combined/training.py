@@ -12,10 +12,10 @@ from typing import TypeVar
 import numpy as np
 
 from mwe_models.combined import design
-from mwe_models.combined.design import Design, Search, View, ViewDesign
+from mwe_models.combined.cross_validation import Fitted, Sentences, fit_classifiers
+from mwe_models.combined.design import CombinedDesign, Search, View, ViewDesign
 from mwe_models.combined.evidence import Proposal, Proposers
 from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
-from mwe_models.combined.judging import Fitted, Sentences, fit_classifiers
 from mwe_models.combined.lexicon import Lexicon
 from mwe_models.combined.numbers import STRUCTURE_NUMBERS, numbers_for
 from mwe_models.combined.tagger import CombinedTagger, ViewModel
@@ -47,7 +47,7 @@ _SCORE_NAMES = {View.TAGS: "dev_without_trees", View.WORDS: "dev_forms_only"}
 
 
 @dataclass(frozen=True)
-class Settings:
+class CombinedSettings:
     # simplemma's code for the language, if it has one.
     dictionary: str | None = None
     learn_from_dev: bool = False
@@ -59,7 +59,7 @@ class Trainer:
         self,
         corpus: Corpus,
         is_dev: Bools,
-        settings: Settings,
+        settings: CombinedSettings,
         advance: Callable[[float], None] = lambda _: None,
     ) -> None:
         """`advance` takes the share of the work that is done."""
@@ -115,7 +115,7 @@ class Trainer:
             scores=scores,
             settings={
                 "training": asdict(self.settings),
-                "design": Design(dictionary=self.dictionary, views=self.designs).model_dump(),
+                "design": CombinedDesign(dictionary=self.dictionary, views=self.designs).model_dump(),
             },
         )
         return manifest, tagger.to_parts()
@@ -189,7 +189,7 @@ class Trainer:
 
     def _design(self, view: View) -> ViewDesign:
         on_tree = view == View.TREES
-        crf = labeller.Design(
+        crf = labeller.LabellerDesign(
             scheme=Scheme.IOB if on_tree else Scheme.SEQUENCE,
             templates=design.without_word_pairs(templates.RICH if on_tree else templates.SEQUENCE),
             lift_case=on_tree,

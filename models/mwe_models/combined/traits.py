@@ -7,7 +7,7 @@ import numpy as np
 
 from mwe_models.combined.candidates import Sets, joined, multiset
 from mwe_models.corpus.batch import offsets_of
-from mwe_models.crf.hashing import ABSENT, combine, key_of
+from mwe_models.features.hashing import ABSENT, combine, key_of
 from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.mwe.words import Words
 

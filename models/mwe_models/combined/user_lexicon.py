@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mwe_common.errors import InputError, quote
 from mwe_models.combined.design import Search
 from mwe_models.combined.matching import Entries, Matcher, Matches
 from mwe_models.corpus.batch import Column, offsets_of
 from mwe_models.corpus.expressions import MOST_WORDS, Expression
-from mwe_models.crf.hashing import hash_strings
-from mwe_models.errors import InputError, quote
+from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Ints, Keys
 from mwe_models.mwe.words import Words
 from mwe_models.text.splitting import split_run
@@ -70,10 +70,9 @@ def _splittings(expression: Expression, split: Callable[[str], list[str]]) -> It
     # WordNet and others join the words with underscores.
     runs = " ".join(expression.lemmas).translate(_PLAIN_MARKS).replace("_", " ").split()
     as_text = tuple(chain.from_iterable(map(split, runs)))
-    if len(as_text) > MOST_WORDS:
-        message = (
-            f"{quote(' '.join(runs))} is {len(as_text)} words as text is split; expected at most {MOST_WORDS}"
-        )
+    # As it was written, one with underscores would never match.
+    if len(runs) > MOST_WORDS:
+        message = f"{quote(' '.join(runs))} is {len(runs)} words; expected at most {MOST_WORDS}"
         raise InputError(message, line=expression.line, file="lexicon")
     at_hyphens = tuple(part for word in as_text for part in _HYPHEN.split(word) if part)
     ways = dict.fromkeys([expression.lemmas, as_text, at_hyphens])

@@ -9,11 +9,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from mwe_common.errors import InputError, quote, quotes_hint, raise_earliest
+from mwe_common.formats import MWE_COLUMN, Format
 from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
-from mwe_models.corpus.formats import MWE_COLUMN, Format
 from mwe_models.corpus.table import NUMBER, UNANNOTATED, Table
-from mwe_models.errors import InputError, quote, quotes_hint
-from mwe_models.jit import Bools
+from mwe_models.jit import Bools, Ints
 
 # CoNLL-U has no column for the codes, so they are an item of MISC. We write the first, and UD the second.
 MISC_PREFIXES = f"{MWE_COLUMN}=", "ParsemeMWE="
@@ -42,8 +42,7 @@ class Annotation(NamedTuple):
     faults: dict[int, InputError]
 
     def checked(self) -> Self:
-        if self.faults:
-            raise self.faults[min(self.faults)]
+        raise_earliest(self.faults.values())
         return self
 
 
@@ -77,7 +76,7 @@ def read_codes(table: Table, *, need_categories: bool) -> Annotation:
             match = _CODE.fullmatch(code.strip())
             if not match:
                 message = f"the MWE code is {quote(cells[row])}; expected the like of *, 1:VID, 1 or 1;2:IRV"
-                faults.setdefault(sentence, InputError(message + quotes_hint([cells[row]]), line=line))
+                faults.setdefault(sentence, InputError(message + quotes_hint(cells[row]), line=line))
                 continue
             key = sentence, int(match[1])
             members[key].update(range(word - start, end - start))
@@ -147,21 +146,30 @@ def numbered(mwes: Iterable[Mwe]) -> Iterator[tuple[int, Iterator[tuple[int, Mwe
         yield sentence, enumerate(group, 1)
 
 
-def write_codes(table: Table, mwes: Iterable[Mwe], unannotated_words: Bools | None = None) -> Column:
-    """Each row's codes, as cupt has them."""
+def word_codes(sentence_starts: Ints, mwes: Iterable[Mwe], unannotated_words: Bools | None = None) -> Column:
+    """Each word's codes, as cupt has them. The first two values are `*` and `_`."""
     codes: dict[int, list[str]] = defaultdict(list)
-    starts = table.sentence_starts.tolist()
+    starts = sentence_starts.tolist()
     for sentence, some in numbered(mwes):
         for number, mwe in some:
             codes[starts[sentence] + mwe.indexes[0]].append(f"{number}:{mwe.category}")
             for index in mwe.indexes[1:]:
                 codes[starts[sentence] + index].append(str(number))
     cells = Column.of(["*", "_", *map(";".join, codes.values())])
-    ids = np.zeros(len(table.row_lines), np.int64)
+    ids = np.zeros(starts[-1], np.int64) if unannotated_words is None else unannotated_words.astype(np.int64)
+    ids[list(codes)] = cells.ids[2:]
+    return Column(ids, cells.values)
+
+
+def write_codes(table: Table, mwes: Iterable[Mwe], unannotated_words: Bools | None = None) -> Column:
+    """Each row's codes."""
+    of_words, ids = (
+        word_codes(table.sentence_starts, mwes, unannotated_words),
+        np.zeros(len(table.row_lines), np.int64),
+    )
     if unannotated_words is not None and unannotated_words.any():
         # A range line or an empty node goes with a word of its sentence.
         sentences = table.sentences_at(table.row_lines)
         ids[:] = unannotated_words[table.sentence_starts[sentences.clip(min=0)]] & (sentences >= 0)
-        ids[table.word_rows] = unannotated_words
-    ids[table.word_rows[list(codes)]] = cells.ids[2:]
-    return Column(ids, cells.values)
+    ids[table.word_rows] = of_words.ids
+    return Column(ids, of_words.values)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mwe_common.errors import MOST_FAULTS_RAISED, InputError, LimitError, quote, quotes_hint, raise_earliest
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, Lattice, firsts_of_runs, starts_of_runs
 from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.reader import check_line_ends
 from mwe_models.corpus.tagset import UNKNOWN, Tagset
-from mwe_models.errors import InputError, LimitError, quote, quotes_hint
 from mwe_models.jit import Bools, Floats, Ints
 
 _COLUMNS = 12
@@ -68,7 +68,8 @@ def read_dag(
     check_line_ends(data, first_line)
     starts, ends, kinds, widths = spans.split_lines(data)
     rows = np.flatnonzero(kinds != spans.BLANK)
-    lines, blocks, widths = rows + first_line, np.cumsum(kinds == spans.BLANK)[rows], widths[rows]
+    line_blocks = np.cumsum(kinds == spans.BLANK)
+    lines, blocks, widths = rows + first_line, line_blocks[rows], widths[rows]
     bounds = spans.split_fields(spans.as_array(data), starts[rows], ends[rows], _COLUMNS)
     tail, head, form, lemma, tag, commonness, qualifiers, weight, row_notes, eos, segment_notes, choice = (
         spans.intern(data, bounds[field], np.maximum(bounds[field + 1] - 1, bounds[field]))
@@ -82,10 +83,12 @@ def read_dag(
     def at(
         bad: Bools, lines: Ints, cause: Callable[[int], str], kind: type[InputError] = InputError
     ) -> list[InputError]:
-        earliest = [int(np.flatnonzero(bad)[lines[bad].argmin()])] if bad.any() else []
-        return [kind(cause(place), line=int(lines[place])) for place in earliest]
+        """The first fault of this kind in each graph."""
+        places = np.flatnonzero(bad)[lines[bad].argsort(kind="stable")]
+        firsts = places[firsts_of_runs(line_blocks[lines[places] - first_line])][:MOST_FAULTS_RAISED]
+        return [kind(cause(place), line=int(lines[place])) for place in firsts.tolist()]
 
-    _raise_earliest(
+    raise_earliest(
         at(
             widths < _FEWEST_COLUMNS,
             lines,
@@ -96,7 +99,7 @@ def read_dag(
             lines,
             lambda row: (
                 f"the nodes are {quote(tail[row])} and {quote(head[row])}; expected numbers"
-                + quotes_hint([tail[row]])
+                + quotes_hint(tail[row])
             ),
         )
         + at(
@@ -110,7 +113,7 @@ def read_dag(
             lines,
             lambda row: (
                 f"the tag {quote(tag[row])} is not in the tagset; expected one of its tags, expanded."
-                " A file in another tagset needs a model trained with it" + quotes_hint([tag[row]])
+                " A file in another tagset needs a model trained with it" + quotes_hint(tag[row])
             ),
         )
         + at(
@@ -141,7 +144,7 @@ def read_dag(
         np.bincount(ends, minlength=lattice.node_count) for ends in (lattice.heads, lattice.tails)
     )
     fans, sizes, readings = lattice.fans, np.diff(lattice.starts)[graphs], np.diff(lattice.row_starts)
-    _raise_earliest(
+    raise_earliest(
         at(sizes > limits.max_graph_edges, lines, lambda edge: limits.too_many_edges(sizes[edge]), LimitError)
         + at(
             fans > limits.max_node_edges, lines, lambda edge: limits.too_many_at_node(fans[edge]), LimitError
@@ -171,7 +174,7 @@ def read_dag(
             message = "this edge " + cause.format(tails[edges[edge]], heads[edges[edge]])
             faults.setdefault(int(graphs[edge]), InputError(message, line=int(lines[edge])))
     if not keep_unsound:
-        _raise_earliest(list(faults.values()))
+        raise_earliest(faults.values())
 
     return DagFile(
         lattice,
@@ -185,11 +188,6 @@ def read_dag(
         choice.map(lambda text: text.strip() == "disamb", np.bool_)[rows],
         faults,
     )
-
-
-def _raise_earliest(errors: list[InputError]) -> None:
-    if errors:
-        raise min(errors, key=lambda error: error.line or 0)
 
 
 def _parse_node(text: str) -> int:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from mwe_common.errors import InputError, LimitError, quote
 from mwe_models.corpus.codes import CATEGORY
-from mwe_models.errors import InputError, LimitError, quote
 
 # In an expression that a lexicon can have.
 MOST_WORDS = 10

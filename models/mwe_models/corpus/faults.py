@@ -4,11 +4,11 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from mwe_common.cutting import Piece, blocks_of, has_rows
+from mwe_common.errors import InputError
+from mwe_common.formats import Format
 from mwe_models.corpus.codes import read_codes
 from mwe_models.corpus.dag_format import read_dag
-from mwe_models.corpus.formats import Format
 from mwe_models.corpus.reader import read_tables
-from mwe_models.errors import InputError
 
 
 class Faults(NamedTuple):

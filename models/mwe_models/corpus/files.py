@@ -10,15 +10,15 @@ import numpy as np
 from xopen import xopen
 
 from mwe_common.cutting import Piece, blocks_of, has_rows, last_header
+from mwe_common.errors import InputError, errors_in, quote
+from mwe_common.files import companion_of, extension
+from mwe_common.formats import Format
 from mwe_models.corpus.batch import Batch, Mwe, offsets_of
 from mwe_models.corpus.codes import read_codes
-from mwe_models.corpus.formats import Format
 from mwe_models.corpus.reader import read_tables, to_utf8, undecodable, with_companion
 from mwe_models.corpus.table import Table
-from mwe_models.errors import InputError, quote
 from mwe_models.jit import Bools, Ints
 
-_COMPRESSED = (".gz", ".xz")
 _STREAMED_CHARACTERS = 2**22
 
 
@@ -168,8 +168,8 @@ def _read_file(
     path: Path, file_format: Format | None, texts: Texts, skipped: list[InputError] | None
 ) -> list[Table]:
     file_format = file_format or format_of(path)
-    companion = _companion_of(uncompressed(path)) if file_format == Format.PARSEMETSV else None
-    if companion is None or companion == path:
+    companion = companion_of(path, file_format)
+    if companion is None:
         return read_tables(texts.read(path), file_format, skipped=skipped)
     texts.left_out[companion] = texts.left_out.get(path, set())
     # Leaving a sentence out of one file would put the two out of step.
@@ -179,31 +179,8 @@ def _read_file(
     return [with_companion(table, columns)]
 
 
-def extension(path: Path) -> str:
-    return uncompressed(path).suffix.lower().removeprefix(".")
-
-
-def uncompressed(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
-
-
 def format_of(path: Path) -> Format:
     try:
         return Format(extension(path))
     except ValueError:
         raise InputError(f"cannot tell the format from the name; give --from {'|'.join(Format)}") from None
-
-
-def _companion_of(path: Path) -> Path | None:
-    endings = [f".conllu{compression}" for compression in ("", *_COMPRESSED)]
-    names = (path.with_name(path.stem + ending) for lower in endings for ending in (lower, lower.upper()))
-    return next(filter(Path.is_file, names), None)
-
-
-@contextmanager
-def errors_in(path: Path | str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        error.file = error.file or str(path)
-        raise

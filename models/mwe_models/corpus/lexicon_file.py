@@ -7,11 +7,12 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from mwe_common.errors import InputError, LimitError, quote
 from mwe_models.corpus.expressions import (
     MOST_ENTRIES,
     Expression,
@@ -19,31 +20,19 @@ from mwe_models.corpus.expressions import (
     lexicon_of,
     too_many_entries,
 )
-from mwe_models.errors import InputError, LimitError, quote
+from mwe_models.corpus.lexicon_headings import NUMBER, columns_of
 
 _EXPECTED = "expected lemmas, a tab and a category, as in 'take walk<TAB>LVC.full'"
 _MOST_CELLS = 100
+_SAMPLED_ROWS = 200
 # Excel reads this first line as the name of the separator.
 _SEPARATOR_LINE = re.compile(r"\Asep=[,;\t](?=\r?\n)")
 _FIRST_ROW = re.compile(r'^(?![ \t,;\r]*$|"?#).*', re.MULTILINE)
 _LONE_CR = re.compile(r"\r(?![\r\n]|\Z)")
 
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,' \xa0\u202f]*(e[-+]?\d+)?%?", re.IGNORECASE)
 _PARSEME_CATEGORY = re.compile(r"(LVC|VPC|IVPC|LS|NV|AV)(\..+)?|I?ID|VID|IRV|IReflV|IAV|MVC|OTH|\w+ID")
 # A lemma has no capital after its first letter, and no digit, stop or underscore after a letter.
 _UNLIKE_A_LEMMA = re.compile(r"\S+[A-Z]\S*|[^\W\d]+(\d|[._]\w)\S*")
-
-_CATEGORY_HEADING = re.compile(r"(?:\w+[ _-])?(?:categor(?:y|ies)|cat|type|label|class|tag)[ _-]?\d*")
-# The one that is preferred comes first.
-_ENTRY_HEADINGS = [
-    re.compile(rf"(?:\w+[ _-])?{name}[ _-]?\d*")
-    for name in (
-        "lemma(?:s|ta)?",
-        "(?:expression|v?mwe|idiom|phrase|entry|term|text)s?",
-        "(?:word|form|token)s?",
-    )
-]
-_PART_HEADING = re.compile(r"(?:verb|noun|particle|preposition|object|adjective|adverb|w)s?[ _-]?\d*")
 
 
 class _Row(NamedTuple):
@@ -51,19 +40,11 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
-class _Columns(NamedTuple):
-    """As the headings give them. `lemmas` is empty if they do not say."""
-
-    lemmas: list[int]
-    category: int
-    width: int
-
-
 @lru_cache(maxsize=2)  # It comes again with each chunk of a file.
 def read_expressions(data: bytes) -> tuple[Expression, ...]:
     rows = list(islice(_rows(_decoded(data)), MOST_ENTRIES + 2))
     headings = rows[0].cells if rows else []
-    if columns := _columns_of(headings):
+    if columns := columns_of([cells for _, cells in rows[:_SAMPLED_ROWS]], rows[0].line if rows else 1):
         del rows[0]
     if len(rows) > MOST_ENTRIES:
         raise too_many_entries(rows[MOST_ENTRIES].line)
@@ -121,31 +102,16 @@ def _separator_of(text: str) -> str:
     return next((separator for separator in "\t;," if separator in unquoted), "\t")
 
 
-def _columns_of(cells: Sequence[str]) -> _Columns | None:
-    """None if the cells are no headings. A category may well be called `category1` or `type`."""
-    names = [cell.lower() for cell in cells]
-    entries = [[at for at, name in enumerate(names) if each.fullmatch(name)] for each in _ENTRY_HEADINGS]
-    parts = [at for at, name in enumerate(names) if _PART_HEADING.fullmatch(name)]
-    labels = [at for at, name in enumerate(names) if _CATEGORY_HEADING.fullmatch(name)]
-    labels.sort(key=lambda at: "categor" not in names[at])
-    if not labels:
-        return None
-    lemmas = next(filter(None, ([at for at in some if at != labels[0]] for some in (*entries, parts))), [])
-    if not lemmas and not names[labels[0]].endswith("category"):
-        return None
-    return _Columns(lemmas, labels[0], len(names))
-
-
 def _only_reading(row: _Row, categories: Collection[str]) -> tuple[str, str]:
     """The lemmas and the category. `categories` are those of the rows that have nothing else."""
     line, cells = row
-    cells = cells[len(list(takewhile(lambda cell: not cell or _NUMBER.fullmatch(cell), cells))) :] or cells
+    cells = cells[len(list(takewhile(lambda cell: not cell or NUMBER.fullmatch(cell), cells))) :] or cells
     if len(cells) < 2:
-        raise InputError(f"found no tab between two cells; {_EXPECTED}", line=line)
+        raise InputError(f"found no tab between two cells; {_EXPECTED}. A title starts with #", line=line)
     is_whole = len(cells[0].split()) > 1
     # A number after a whole expression is its frequency. After one word it could be another: *catch 22*.
     if is_whole or len(cells) == 2:
-        cells = [cell for cell in cells if not _NUMBER.fullmatch(cell)]
+        cells = [cell for cell in cells if not NUMBER.fullmatch(cell)]
     if len(cells) < 2:
         raise InputError(f"{quote(cells[0])} has a number, but no category; {_EXPECTED}", line=line)
     if len(cells) == 2:
@@ -156,7 +122,8 @@ def _only_reading(row: _Row, categories: Collection[str]) -> tuple[str, str]:
     likely = sure[:1] or [at for at in later if _UNLIKE_A_LEMMA.fullmatch(cells[at])]
     if is_whole and (not sure or sure[0] == 1 or _UNLIKE_A_LEMMA.fullmatch(cells[1])):
         return cells[0], cells[1]
-    if not is_whole and len(likely) == 1 and not any(map(_NUMBER.fullmatch, cells[1 : likely[0]])):
+    # A cell with a digit may be an id or a count.
+    if not is_whole and len(likely) == 1 and not any(map(str.isdigit, "".join(cells[: likely[0]]))):
         return " ".join(cells[: likely[0]]), cells[likely[0]]
     raise InputError(
         f"cannot tell whether {quote(cells[1])} is a lemma, the category or a note. Put all the lemmas in the"

@@ -1,21 +1,23 @@
 """How much a sentence or a graph may hold."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
-from mwe_models.errors import BulkError
+from mwe_common.errors import BulkError
 
 
 @dataclass(frozen=True)
 class Limits:
-    max_sentence_words: int = sys.maxsize
-    max_word_characters: int = sys.maxsize
-    max_graph_edges: int = sys.maxsize
-    max_node_edges: int = sys.maxsize
-    max_edge_readings: int = sys.maxsize
+    """The defaults are far beyond real text, and keep memory within some hundreds of megabytes."""
+
+    max_sentence_words: int = 10_000
+    max_word_characters: int = 10_000
+    max_graph_edges: int = 1_000_000
+    max_node_edges: int = 40
+    max_edge_readings: int = 2_000
     # Of a table or DAG that is read at once, and of a lattice that is built at once.
-    max_lines: int = sys.maxsize
-    max_readings: int = sys.maxsize
+    max_lines: int = 1_000_000
+    max_readings: int = 1_200_000
 
     def check_lines(self, data: bytes) -> None:
         if len(data) > self.max_lines and data.count(b"\n") > self.max_lines:
@@ -44,5 +46,5 @@ class Limits:
         return f"the edge has {rows:,} readings; the limit max_edge_readings is {self.max_edge_readings:,}"
 
 
-# Limits protect a server from its callers. A user's own files on their own machine need none.
-NO_LIMITS = Limits()
+# For training and scoring, which hold whole files.
+NO_LIMITS = Limits(*(sys.maxsize for _ in fields(Limits)))

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mwe_common.errors import MOST_FAULTS_RAISED, InputError, LimitError, quote, quotes_hint, raise_earliest
+from mwe_common.formats import CONLLU_COLUMNS, Format
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import Column, offsets_of
-from mwe_models.corpus.formats import CONLLU_COLUMNS, Format
 from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.spans import BLANK, COMMENT, TOKEN
 from mwe_models.corpus.table import NUMBER, Table
-from mwe_models.errors import InputError, LimitError, quote, quotes_hint
 from mwe_models.jit import Bools, Ints
 
 _HEADER = re.compile(rb"#[ \t]*global\.columns[ \t]*=(.*)")
@@ -198,13 +198,14 @@ class _Section:
             except _BadLinesError as bad:
                 blocks = lines.blocks()
                 bad_blocks, firsts = np.unique(blocks[bad.lines], return_index=True)
-                errors += map(bad.describe, firsts[: 1 if skipped is None else None].tolist())
+                errors += map(
+                    bad.describe, firsts[: MOST_FAULTS_RAISED if skipped is None else None].tolist()
+                )
                 lines = lines.select(~np.isin(blocks, bad_blocks))
-        errors.sort(key=lambda error: error.line or 0)
-        if skipped is not None:
-            skipped += errors
-        elif errors:
-            raise errors[0]
+        if skipped is None:
+            raise_earliest(errors)
+        else:
+            skipped += sorted(errors, key=lambda error: error.line or 0)
         return table
 
     def _table(self, lines: _Lines) -> Table:
@@ -227,9 +228,7 @@ class _Section:
         kinds, firsts, lasts = ids.map(_parse_id, np.int64).reshape(-1, 3).T
         refuse(
             kinds == _UNREADABLE,
-            lambda row: (
-                f"ID is {quote(ids[row])}; expected the like of 3, 3-4 or 3.1{quotes_hint([ids[row]])}"
-            ),
+            lambda row: f"ID is {quote(ids[row])}; expected the like of 3, 3-4 or 3.1{quotes_hint(ids[row])}",
         )
 
         word_rows = np.flatnonzero(kinds == _WORD)
@@ -280,7 +279,7 @@ class _Section:
         line = self.data[start:end]
         found = line.count(b"\t") + 1
         message = f"found {found} tab-separated column{'s' * (found != 1)}; expected {len(self.names)}"
-        if hint := quotes_hint([line.partition(b"\t")[0].decode()]):
+        if hint := quotes_hint(line.partition(b"\t")[0].decode()):
             return message + hint
         if found < len(self.names) <= len(line.split(maxsplit=len(self.names))):
             return f"{message}. Are there spaces in place of tabs?"

@@ -6,11 +6,11 @@ from itertools import chain
 import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of
-from mwe_models.jit import Bytes, Ints, kernel
+from mwe_models.jit import Bools, Bytes, Ints, kernel
 
 BLANK, COMMENT, TOKEN = range(3)
 
-TAB, LF, CR, SPACE, HASH = b"\t\n\r #"
+TAB, LF, CR, SPACE, HASH, ZERO = b"\t\n\r #0"
 
 
 def as_array(data: bytes) -> Bytes:
@@ -136,25 +136,51 @@ def _splice(
         written += 1
 
 
-def join_rows(columns: Sequence[Column]) -> bytes:
-    """Lines with a tab between the columns, and LF after each."""
-    encoded = [*chain.from_iterable(map(str.encode, column.values) for column in columns)]
-    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64))
-    firsts = offsets_of([len(column.values) for column in columns])
-    cells = np.stack([column.ids + first for column, first in zip(columns, firsts, strict=False)], axis=1)
-    out = np.empty(np.diff(offsets)[cells].sum() + cells.size, np.uint8)
-    _join_rows(as_array(b"".join(encoded)), offsets, cells, out)
-    return out.tobytes()
+def join_rows(columns: Sequence[Column | tuple[Column | Ints, ...]]) -> bytes:
+    """Lines with a tab between the columns, and LF after each.
+
+    A tuple is a column in parts, with nothing between them. A part may be numbers, where -1 is nothing.
+    """
+    in_parts = [(column,) if isinstance(column, Column) else column for column in columns]
+    values, cells, size = [b""], [], 0
+    for part in chain.from_iterable(in_parts):
+        if isinstance(part, Column):
+            cells.append(part.ids + len(values))
+            values += map(str.encode, part.values)
+        else:
+            cells.append(-1 - part)
+            size += len(part) * len(str(part.max(initial=0)))
+    offsets, rows = offsets_of(np.fromiter(map(len, values), np.int64)), np.stack(cells, axis=1)
+    ends_column = np.array([place == len(parts) for parts in in_parts for place, _ in enumerate(parts, 1)])
+    out = np.empty(size + np.diff(offsets).take(rows, mode="clip").sum() + rows.size, np.uint8)
+    return out[: _join_rows(as_array(b"".join(values)), offsets, rows, ends_column, out)].tobytes()
 
 
 @kernel
-def _join_rows(values: Bytes, offsets: Ints, cells: Ints, out: Bytes) -> None:
+def _join_rows(values: Bytes, offsets: Ints, rows: Ints, ends_column: Bools, out: Bytes) -> int:
+    """A cell is the place of a value, or if it is negative, the number -1 - cell."""
     written = 0
-    for row in cells:
-        for cell in row:
-            written = _copy(values, offsets[cell], offsets[cell + 1], out, written) + 1
-            out[written - 1] = TAB
+    for row in rows:
+        for part, cell in enumerate(row):
+            if cell < 0:
+                written = _write_number(-1 - cell, out, written)
+            else:
+                written = _copy(values, offsets[cell], offsets[cell + 1], out, written)
+            if ends_column[part]:
+                out[written] = TAB
+                written += 1
         out[written - 1] = LF
+    return written
+
+
+@kernel
+def _write_number(number: int, out: Bytes, written: int) -> int:
+    end, rest = written + 1, number // 10
+    while rest:
+        end, rest = end + 1, rest // 10
+    for at in range(end - 1, written - 1, -1):
+        number, out[at] = number // 10, ZERO + number % 10
+    return end
 
 
 @kernel

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mwe_common.formats import Format
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import (
     HEAD_MISSING,
@@ -16,7 +17,6 @@ from mwe_models.corpus.batch import (
     link_words,
     offsets_of,
 )
-from mwe_models.corpus.formats import Format
 from mwe_models.jit import Ints
 
 # The comment on a sentence that was passed through, where the format has no other mark for that.

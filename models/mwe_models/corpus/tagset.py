@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple, Self
 
-from mwe_models.errors import InputError, quote
+from mwe_common.errors import InputError, quote
 
 # What an analyser gives a word that it does not know. No tagset declares it.
 UNKNOWN = "ign"

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mwe_common.cutting import Joiner
+from mwe_common.formats import CONLLU_COLUMNS, MWE_COLUMN, Format
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
 from mwe_models.corpus.codes import may_have_codes, misc_with_code, numbered, write_codes
-from mwe_models.corpus.formats import CONLLU_COLUMNS, MWE_COLUMN, Format
 from mwe_models.corpus.spacing import NO_SPACE
 from mwe_models.corpus.table import UNANNOTATED, Table
 from mwe_models.jit import Bools, Ints
@@ -96,7 +96,7 @@ def source_comments(table: Table) -> dict[int, list[str]]:
         return {}
     given, ids = table.comment_values("source_sent_id"), table.comment_values("sent_id")
     return {
-        sentence: [f"# source_sent_id = . . {'_'.join(ids.get(sentence, '').split()) or number}"]
+        sentence: [source_comment("_".join(ids.get(sentence, "").split()) or str(number))]
         for sentence, number in enumerate(table.sentence_numbers.tolist())
         if sentence not in given
     }
@@ -112,14 +112,28 @@ def conllu_columns(table: Table) -> dict[str, list[str]]:
     return columns
 
 
+def source_comment(sentence_id: str) -> str:
+    return f"# source_sent_id = . . {sentence_id}"
+
+
 def _comments(tagged: Tagged, file_format: Format) -> Comments:
-    table, mwes, scored, unannotated_words = tagged
+    table, mwes, scored, words = tagged
+    unannotated = (
+        ~table.batch.any_word(~words) if words is not None and words.any() else np.zeros(0, np.bool_)
+    )
+    comments = source_comments(table) if file_format == Format.CUPT else {}
+    for sentence, lines in tagging_comments(file_format, mwes, scored, unannotated).items():
+        comments.setdefault(sentence, []).extend(lines)
+    return comments
+
+
+def tagging_comments(
+    file_format: Format, mwes: Sequence[Mwe], scored: Collection[Mwe], unannotated: Bools
+) -> Comments:
+    """Only cupt can say in its rows that a sentence is unannotated."""
     comments: dict[int, list[str]] = defaultdict(list)
-    if file_format == Format.CUPT:
-        comments.update(source_comments(table))
-    elif unannotated_words is not None and unannotated_words.any():
-        for sentence in np.flatnonzero(~table.batch.any_word(~unannotated_words)).tolist():
-            comments[sentence].append(f"{UNANNOTATED} no model was chosen for its language")
+    for sentence in np.flatnonzero(unannotated).tolist() if file_format != Format.CUPT else ():
+        comments[sentence].append(f"{UNANNOTATED} no model was chosen for its language")
     scored = set(scored)
     for sentence, some in numbered(mwes if scored else ()):
         if items := [f"{number}:{mwe.confidence:.3f}" for number, mwe in some if mwe in scored]:

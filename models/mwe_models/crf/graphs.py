@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from mwe_models.crf import dag, hashed
 from mwe_models.crf.hashed import AdaGrad, Choices, HashedWeights, Slots, slot_of
-from mwe_models.crf.hashing import GOLDEN
 from mwe_models.crf.lanes import prefetch
+from mwe_models.features.hashing import GOLDEN
 from mwe_models.jit import Bools, Floats, Ints, Keys, kernel
 
 NO_PROBABILITIES, MARGINALS, BEST_PATH_RATIOS = range(3)

@@ -10,9 +10,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mwe_models.crf.hashing import ABSENT, GOLDEN
 from mwe_models.crf.lanes import prefetch
 from mwe_models.crf.logspace import normalise
+from mwe_models.features.hashing import ABSENT, GOLDEN
 from mwe_models.jit import Bools, Floats, Ints, Keys, kernel
 
 Slots = Annotated[Ints, "rows templates"]

@@ -10,7 +10,7 @@ from mwe_models.corpus.expressions import Expression
 LEAST_CANDIDATE_PROBABILITY = 0.01
 
 
-class Wishes(NamedTuple):
+class MweOptions(NamedTuple):
     """What a user may ask of a tagger."""
 
     # In place of the model's own threshold.
@@ -22,7 +22,7 @@ class Wishes(NamedTuple):
         return usual if self.min_confidence is None else max(self.min_confidence, LEAST_CANDIDATE_PROBABILITY)
 
 
-NO_WISHES = Wishes()
+DEFAULT_OPTIONS = MweOptions()
 
 
 def by_probability(candidates: Iterable[Mwe]) -> list[Mwe]:

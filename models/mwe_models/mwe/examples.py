@@ -4,9 +4,9 @@ from collections import Counter
 
 import numpy as np
 
+from mwe_common.errors import InputError
 from mwe_models.corpus.batch import NO_VALUE, Batch, Mwe
 from mwe_models.corpus.files import Corpus
-from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Ints
 
 RUN_SENTENCES = 20

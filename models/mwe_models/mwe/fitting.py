@@ -7,17 +7,17 @@ import numpy as np
 
 from mwe_models.corpus.batch import Mwe
 from mwe_models.crf import sgd
-from mwe_models.crf.hashing import ABSENT, feature_keys
-from mwe_models.crf.index import index_keys
 from mwe_models.crf.likelihood import Examples, run_epoch
 from mwe_models.crf.linear import Weights
+from mwe_models.features.hashing import ABSENT, feature_keys
+from mwe_models.features.index import index_keys
 from mwe_models.jit import Bools, Ints, Keys
-from mwe_models.mwe.labeller import Design, Labeller
+from mwe_models.mwe.labeller import Labeller, LabellerDesign
 from mwe_models.mwe.labels import encode
 from mwe_models.mwe.scheme import OUTSIDE
 from mwe_models.mwe.settings import Optimisation
 from mwe_models.mwe.templates import FACTORS, FeatureSpace
-from mwe_models.mwe.words import Context, Words
+from mwe_models.mwe.words import WordContext, Words
 
 # A feature that is never seen at an MWE is kept only if it occurs this often.
 _MIN_COUNT = 3
@@ -27,7 +27,7 @@ _SCALE_FOR_NEW_TEXT = 0.75
 
 
 def fit(
-    design: Design, words: Words, mwes: Sequence[Mwe], how: Optimisation
+    design: LabellerDesign, words: Words, mwes: Sequence[Mwe], how: Optimisation
 ) -> Iterator[tuple[Labeller, float]]:
     """After each epoch, the labeller and its loss per sentence."""
     space, context = design.space(), design.context(words)
@@ -55,7 +55,7 @@ def fit(
         yield replace(labeller, weights=scaled), loss / max(sentences, 1)
 
 
-def _choose_features(space: FeatureSpace, context: Context, marked: Bools) -> tuple[Keys, Ints]:
+def _choose_features(space: FeatureSpace, context: WordContext, marked: Bools) -> tuple[Keys, Ints]:
     """The keys that get weights, and how many weights each."""
     chosen, keys = [], feature_keys(space.templates, context.atoms(space.atoms))
     marked_or_absent = np.append(marked, False)

@@ -13,14 +13,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.lattice import starts_of_runs
 from mwe_models.crf import tree
-from mwe_models.crf.index import KeyIndex, find_features, index_keys
 from mwe_models.crf.linear import Weights
+from mwe_models.features.index import KeyIndex, find_features, index_keys
 from mwe_models.jit import Floats, Ints
 from mwe_models.mwe.decoding import Sentences, find_groups, word_marginals
 from mwe_models.mwe.labels import split_at_verbs
 from mwe_models.mwe.scheme import Scheme
 from mwe_models.mwe.templates import NO_BIAS, Bias, FeatureSpace
-from mwe_models.mwe.words import Context, Words
+from mwe_models.mwe.words import WordContext, Words
 from mwe_models.store import Arrays
 
 # MWEs are rare, so the most probable labelling has too few. Candidates come from the best labellings
@@ -29,7 +29,7 @@ _BIASES = Bias(1.5, 1.5, 1.5), Bias(0.75, 0.75, 0.75), NO_BIAS
 _SMALLEST_STORED_WEIGHT = 0.03
 
 
-class Design(BaseModel):
+class LabellerDesign(BaseModel):
     """All of a labeller but its weights."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -47,15 +47,15 @@ class Design(BaseModel):
     def space(self) -> FeatureSpace:
         return FeatureSpace(self.templates, self.scheme, len(self.categories))
 
-    def context(self, words: Words) -> Context:
-        return Context(words, lift_case=self.lift_case, verb_tag=self.verb_tag)
+    def context(self, words: Words) -> WordContext:
+        return WordContext(words, lift_case=self.lift_case, verb_tag=self.verb_tag)
 
 
 @dataclass(frozen=True)
 class Observed:
     """Sentences with their features looked up."""
 
-    context: Context
+    context: WordContext
     sentences: Sentences
 
 
@@ -72,13 +72,13 @@ class Groups(NamedTuple):
 
 @dataclass(frozen=True)
 class Labeller:
-    design: Design
+    design: LabellerDesign
     space: FeatureSpace
     index: KeyIndex
     weights: Weights
 
     @classmethod
-    def from_arrays(cls, design: Design, arrays: Arrays) -> Self:
+    def from_arrays(cls, design: LabellerDesign, arrays: Arrays) -> Self:
         keys, sizes = arrays["keys"].astype(np.uint64), arrays["sizes"].astype(np.uint32)
         space = design.space()
         if not np.isin(sizes, space.sizes).all():
@@ -150,7 +150,7 @@ class Labeller:
         return word_marginals(observed.sentences, self.space.layout, self.weights).T
 
 
-def _split_at_verbs(context: Context, mwes: Sequence[Mwe]) -> list[Mwe]:
+def _split_at_verbs(context: WordContext, mwes: Sequence[Mwe]) -> list[Mwe]:
     """Each part keeps the probability of the whole group, which is a lower bound on its own."""
     starts, parents = context.words.starts, context.words.parents
 

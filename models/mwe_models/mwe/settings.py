@@ -21,7 +21,7 @@ class FeatureSet(StrEnum):
 
 
 @dataclass(frozen=True)
-class Settings:
+class TreeCrfSettings:
     segmentation: Scheme = Scheme.IOB
     features: FeatureSet = FeatureSet.RICH
     lift_case: bool = True

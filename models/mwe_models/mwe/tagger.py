@@ -9,18 +9,18 @@ import numpy as np
 from mwe_models.corpus.batch import Batch, Marginals, Mwe, run_places
 from mwe_models.jit import Bools, Ints
 from mwe_models.mwe.choice import (
+    DEFAULT_OPTIONS,
     LEAST_CANDIDATE_PROBABILITY,
-    NO_WISHES,
-    Wishes,
+    MweOptions,
     by_probability,
     most_probable,
 )
-from mwe_models.mwe.glossary import Glossary, has_usable_tree
-from mwe_models.mwe.labeller import Design, Labeller, Observed
+from mwe_models.mwe.form_lexicon import FormLexicon, has_usable_tree
+from mwe_models.mwe.labeller import Labeller, LabellerDesign, Observed
 from mwe_models.mwe.words import Words
 from mwe_models.store import ModelFolder
 
-TREE, SEQUENCE, GLOSSARY = "tree", "sequence", "glossary"
+TREE, SEQUENCE, FORM_LEXICON = "tree", "sequence", "glossary"
 
 
 @dataclass(frozen=True)
@@ -29,45 +29,46 @@ class TreeCrfTagger:
     device: ClassVar = "cpu"
 
     columns: list[str]
-    glossary: Glossary
+    form_lexicon: FormLexicon
     labellers: dict[str, Labeller]
 
     @classmethod
     def load(cls, folder: ModelFolder) -> Self:
         designs = {
-            name: Design.model_validate(each) for name, each in folder.manifest.settings["crfs"].items()
+            name: LabellerDesign.model_validate(each)
+            for name, each in folder.manifest.settings["crfs"].items()
         }
-        glossary = Glossary(folder.read(GLOSSARY))
-        glossary.check(folder.manifest, [designs[SEQUENCE], *designs.values()])
+        form_lexicon = FormLexicon(folder.read(FORM_LEXICON))
+        form_lexicon.check(folder.manifest, [designs[SEQUENCE], *designs.values()])
         labellers = {
             name: Labeller.from_arrays(design, folder.read(name)) for name, design in designs.items()
         }
-        return cls(folder.manifest.columns_used, glossary, labellers)
+        return cls(folder.manifest.columns_used, form_lexicon, labellers)
 
-    def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]:
+    def tag(self, batch: Batch, options: MweOptions = DEFAULT_OPTIONS) -> list[Mwe]:
         return most_probable(
             mwe._replace(sentence=int(sentences[mwe.sentence]))
             for labeller, sentences, observed in self._blocks(batch)
-            for mwe in labeller.candidates(observed, wishes.threshold(labeller.design.threshold))
+            for mwe in labeller.candidates(observed, options.threshold(labeller.design.threshold))
         )
 
-    def marginals(self, batch: Batch, wishes: Wishes = NO_WISHES) -> Marginals:
+    def marginals(self, batch: Batch, options: MweOptions = DEFAULT_OPTIONS) -> Marginals:
         categories = self.labellers[SEQUENCE].design.categories
         words = np.zeros((batch.word_count, len(categories)))
         candidates = []
         for labeller, sentences, observed in self._blocks(batch):
             words[run_places(batch.starts, sentences)] = labeller.word_marginals(observed)
-            found = labeller.candidates(observed, wishes.threshold(LEAST_CANDIDATE_PROBABILITY))
+            found = labeller.candidates(observed, options.threshold(LEAST_CANDIDATE_PROBABILITY))
             candidates += [mwe._replace(sentence=int(sentences[mwe.sentence])) for mwe in found]
         return Marginals(categories, words, by_probability(candidates))
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
-        return self.glossary.lacking(batch, Words.tags_of(batch, self.columns), self.columns)
+        return self.form_lexicon.lacking(batch, Words.tags_of(batch, self.columns), self.columns)
 
     def _blocks(self, batch: Batch) -> Iterator[tuple[Labeller, Ints, Observed]]:
         words = Words.of(batch, self.columns)
-        on_tree = has_usable_tree(batch, self.glossary.lacking(batch, words, self.columns))
-        words = self.glossary.complete(words)
+        on_tree = has_usable_tree(batch, self.form_lexicon.lacking(batch, words, self.columns))
+        words = self.form_lexicon.complete(words)
         for name, labeller in self.labellers.items():
             for sentences, block in words.blocks(np.flatnonzero(on_tree == (name == TREE))):
                 yield labeller, sentences, labeller.observe(block)

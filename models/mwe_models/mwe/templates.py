@@ -10,8 +10,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from mwe_models.corpus.batch import offsets_of
-from mwe_models.crf.hashing import Templates
 from mwe_models.crf.linear import Layout
+from mwe_models.features.hashing import Templates
 from mwe_models.jit import Floats
 from mwe_models.mwe.scheme import BEGIN, GAP, INSIDE, Scheme
 from mwe_models.mwe.words import check_atom

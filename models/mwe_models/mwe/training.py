@@ -21,11 +21,11 @@ from mwe_models.mwe.examples import (
     verb_tag_of,
 )
 from mwe_models.mwe.fitting import fit
-from mwe_models.mwe.glossary import Glossary
-from mwe_models.mwe.labeller import Design, Labeller
+from mwe_models.mwe.form_lexicon import FormLexicon
+from mwe_models.mwe.labeller import Labeller, LabellerDesign
 from mwe_models.mwe.scheme import Scheme
-from mwe_models.mwe.settings import FeatureSet, Settings
-from mwe_models.mwe.tagger import GLOSSARY, SEQUENCE, TREE, TreeCrfTagger
+from mwe_models.mwe.settings import FeatureSet, TreeCrfSettings
+from mwe_models.mwe.tagger import FORM_LEXICON, SEQUENCE, TREE, TreeCrfTagger
 from mwe_models.mwe.threshold import FEWEST_MWES, Trial, best_threshold, pooled_score
 from mwe_models.mwe.words import Words
 from mwe_models.scoring.parseme import Score
@@ -59,12 +59,15 @@ class _Trained(NamedTuple):
 
 
 def train(
-    corpus: Corpus, is_dev: Bools, settings: Settings, report: Callable[[Epoch], None] = lambda epoch: None
+    corpus: Corpus,
+    is_dev: Bools,
+    settings: TreeCrfSettings,
+    report: Callable[[Epoch], None] = lambda epoch: None,
 ) -> tuple[Manifest, dict[str, Arrays]]:
     """A model's manifest and parts. `is_dev` marks the sentences of natural text to tune on, if any."""
     trainer = _Trainer(corpus, is_dev, settings, report)
     parts = {
-        GLOSSARY: trainer.glossary.arrays,
+        FORM_LEXICON: trainer.form_lexicon.arrays,
         vocabulary.PART: vocabulary.Vocabulary.of(trainer.taught_words(corpus.batch.form)).to_arrays(),
     }
     designs, scores = {}, {}
@@ -90,7 +93,7 @@ def train(
 
 class _Trainer:
     def __init__(
-        self, corpus: Corpus, is_dev: Bools, settings: Settings, report: Callable[[Epoch], None]
+        self, corpus: Corpus, is_dev: Bools, settings: TreeCrfSettings, report: Callable[[Epoch], None]
     ) -> None:
         batch, annotated = corpus.batch, corpus.annotated_sentences()
         self.corpus, self.settings, self.report = corpus, settings, report
@@ -104,8 +107,8 @@ class _Trainer:
 
         self.columns, on_tree = columns_and_trees(batch, self.mwes)
         words = Words.of(batch, self.columns)
-        self.glossary = Glossary.learn(words.select(np.flatnonzero(self.taught)))
-        self.words = self.glossary.complete(words)
+        self.form_lexicon = FormLexicon.learn(words.select(np.flatnonzero(self.taught)))
+        self.words = self.form_lexicon.complete(words)
         self.plans = {TREE: self._stages(on_tree)} if "HEAD" in self.columns else {}
         self.plans[SEQUENCE] = self._stages(annotated)
         self._sentences_done = dict.fromkeys(self.plans, 0)
@@ -171,9 +174,9 @@ class _Trainer:
     def _select(self, sentences: Bools) -> tuple[Words, list[Mwe]]:
         return self.words.select(np.flatnonzero(sentences)), mwes_within(self.corpus.mwes, sentences)
 
-    def _design(self, name: str) -> Design:
+    def _design(self, name: str) -> LabellerDesign:
         tree_templates = {FeatureSet.RICH: templates.RICH, FeatureSet.SLIDES: templates.SLIDES}
-        return Design(
+        return LabellerDesign(
             scheme=self.settings.segmentation if name == TREE else Scheme.SEQUENCE,
             templates=tree_templates[self.settings.features] if name == TREE else templates.SEQUENCE,
             lift_case=self.settings.lift_case and name == TREE,

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Batch, Column, offsets_of, run_places
-from mwe_models.crf.hashing import ABSENT, EMPTY, hash_parts, hash_strings, key_of
+from mwe_models.features.hashing import ABSENT, EMPTY, hash_parts, hash_strings, key_of
 from mwe_models.jit import Bools, Ints, Keys, kernel
 from mwe_models.vocabulary import fold, fold_all
 
@@ -130,7 +130,7 @@ def check_atom(name: str) -> None:
         raise ValueError(f"there is no atom {name!r}")
 
 
-class Context:
+class WordContext:
     """Finds atoms such as `lemma`, `parent.upos` or `+2.form` for every word at once."""
 
     def __init__(self, words: Words, *, lift_case: bool, verb_tag: str) -> None:

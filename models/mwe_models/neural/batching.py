@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple, TypeVar
 import numpy as np
 import torch
 
+from mwe_common.errors import UnavailableError
 from mwe_models.corpus.batch import offsets_of
-from mwe_models.errors import UnavailableError
 from mwe_models.jit import Bools, Ints
 from mwe_models.neural.devices import is_out_of_memory
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from mwe_models.errors import ModelError
+from mwe_common.errors import ModelError
 
 
 @dataclass(frozen=True)

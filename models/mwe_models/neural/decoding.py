@@ -10,7 +10,7 @@ from torch import Tensor
 
 from mwe_models.corpus.batch import Mwe, offsets_of
 from mwe_models.neural.chain import IMPOSSIBLE, Chain, best_paths
-from mwe_models.neural.labels import Scheme
+from mwe_models.neural.labels import LabelScheme
 
 
 class Labellings:
@@ -18,7 +18,7 @@ class Labellings:
 
     def __init__(
         self,
-        scheme: Scheme,
+        scheme: LabelScheme,
         scores: Annotated[Tensor, "sentences words labels"],
         is_word: Annotated[Tensor, "sentences words"],
         transitions: Annotated[Tensor, "labels+1 labels+1"],

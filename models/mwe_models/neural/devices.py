@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import torch
 
-from mwe_models.errors import DeviceLostError, UnavailableError
+from mwe_common.errors import DeviceLostError, UnavailableError
 from mwe_models.neural.settings import Device
 
 # Only torch's allocator raises OutOfMemoryError. The driver and the libraries allocate for themselves too.

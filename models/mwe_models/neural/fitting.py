@@ -11,7 +11,7 @@ from torch import Tensor
 from mwe_models.jit import Ints
 from mwe_models.neural.batching import Budget, Tokens, by_length
 from mwe_models.neural.network import Network
-from mwe_models.neural.settings import Settings
+from mwe_models.neural.settings import NeuralSettings
 
 _WARM_UP_STEPS = 100
 _WEIGHT_DECAY = 0.05
@@ -35,7 +35,7 @@ class Fitter:
         tokens: Tokens,
         labels: Annotated[Ints, "words"],
         taught: Ints,
-        settings: Settings,
+        settings: NeuralSettings,
     ) -> None:
         self.network, self.tokens, self.labels, self.settings = network, tokens, labels, settings
         frozen = {id(weights): weights for weights in network.parameters() if not weights.requires_grad}

@@ -48,7 +48,7 @@ _TRACKS = 2
 
 
 @dataclass(frozen=True)
-class Scheme:
+class LabelScheme:
     """State 0 is outside all MWEs, and emits label 0. The last state is the boundary, and emits none."""
 
     kind: Labels

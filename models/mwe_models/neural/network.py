@@ -12,7 +12,7 @@ from mwe_models.corpus.batch import Batch
 from mwe_models.jit import Bools, Ints
 from mwe_models.neural import devices
 from mwe_models.neural.batching import Tokens, Windows, padded
-from mwe_models.neural.labels import Scheme
+from mwe_models.neural.labels import LabelScheme
 from mwe_models.neural.settings import Classifier
 
 # It fits in half precision, and no gradient ever reaches it.
@@ -45,7 +45,7 @@ class Scored(NamedTuple):
 
 
 class Network(nn.Module):
-    def __init__(self, body: Body, scheme: Scheme, classifier: Classifier) -> None:
+    def __init__(self, body: Body, scheme: LabelScheme, classifier: Classifier) -> None:
         super().__init__()
         self.body, self.scheme = body, scheme
         self.output = nn.Linear(body.size, len(scheme.labels))

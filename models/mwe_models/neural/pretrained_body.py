@@ -10,8 +10,8 @@ import transformers
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from mwe_common.errors import ModelError
 from mwe_models.corpus.batch import Batch, offsets_of, run_places
-from mwe_models.errors import ModelError
 from mwe_models.jit import Bools, Ints
 from mwe_models.neural.batching import Ragged, Tokens
 from mwe_models.neural.network import Body

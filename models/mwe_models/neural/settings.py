@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Final
 
-from mwe_models.errors import UnavailableError
+from mwe_common.errors import UnavailableError
 
 KIND: Final = "mumuls"
 _EXTRA = ("torch", "torchcrf", "transformers", "tokenizers")
@@ -58,7 +58,7 @@ class Layers:
 
 
 @dataclass(frozen=True)
-class Settings:
+class NeuralSettings:
     # Or the hub name or folder of a pretrained encoder.
     body: Layers | str = Layers()
     classifier: Classifier = Classifier.CRF
@@ -70,7 +70,7 @@ class Settings:
     patience: int = 6
 
 
-PRETRAINED = Settings(learning_rate=5e-5, batch_tokens=384, epochs=20, patience=4)
+PRETRAINED = NeuralSettings(learning_rate=5e-5, batch_tokens=384, epochs=20, patience=4)
 
 
 @contextmanager

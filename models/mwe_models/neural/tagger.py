@@ -12,16 +12,16 @@ from pydantic import BaseModel, ConfigDict, Field
 from mwe_models.corpus.batch import Batch, Marginals, Mwe, run_places
 from mwe_models.jit import Bools, Ints
 from mwe_models.mwe.choice import (
+    DEFAULT_OPTIONS,
     LEAST_CANDIDATE_PROBABILITY,
-    NO_WISHES,
-    Wishes,
+    MweOptions,
     by_probability,
     most_probable,
 )
 from mwe_models.neural import devices
 from mwe_models.neural.batching import Budget, Tokens, by_length
 from mwe_models.neural.decoding import Labellings
-from mwe_models.neural.labels import Scheme
+from mwe_models.neural.labels import LabelScheme
 from mwe_models.neural.network import Body, Network
 from mwe_models.neural.paper_body import PaperBody
 from mwe_models.neural.settings import Classifier, Device, Labels
@@ -38,14 +38,14 @@ _BIASES = (3.0, 1.5, 0.0)
 _CLOSE_BIASES = (4.0, 3.0, 2.5, 2.0, 1.5, 1.0, 0.5, 0.0)
 
 
-class Design(BaseModel):
+class NeuralDesign(BaseModel):
     """All of a model but its body and weights."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     pretrained: bool
     classifier: Classifier
-    scheme: Scheme
+    scheme: LabelScheme
     # Scores are divided by this, which leaves the best labelling as it is and tempers the probabilities.
     temperature: float = Field(default=1.0, gt=0)
     # The least probability of an MWE that is tagged. For the paper's labels, training makes it 0.
@@ -54,7 +54,7 @@ class Design(BaseModel):
 
 @dataclass
 class MumulsTagger:
-    design: Design
+    design: NeuralDesign
     network: Network
 
     def __post_init__(self) -> None:
@@ -62,7 +62,10 @@ class MumulsTagger:
 
     @classmethod
     def load(cls, folder: ModelFolder, device: Device) -> Self:
-        place, design = devices.choose(device), Design.model_validate(folder.manifest.settings["design"])
+        place, design = (
+            devices.choose(device),
+            NeuralDesign.model_validate(folder.manifest.settings["design"]),
+        )
         in_states = {part.category for state in design.scheme.states for part in state} - {""}
         if not folder.manifest.labels == design.scheme.categories == sorted(in_states):
             raise ValueError("its labels are not those of its weights")
@@ -91,8 +94,8 @@ class MumulsTagger:
     def device(self) -> str:
         return self.network.device.type
 
-    def tag(self, batch: Batch, wishes: Wishes = NO_WISHES) -> list[Mwe]:
-        threshold = wishes.threshold(self.design.threshold)
+    def tag(self, batch: Batch, options: MweOptions = DEFAULT_OPTIONS) -> list[Mwe]:
+        threshold = options.threshold(self.design.threshold)
         biases = _CLOSE_BIASES if threshold < self.design.threshold else _BIASES
         found = self.candidates(self.network.body.read(batch), np.arange(batch.sentence_count), biases)
         likely = (mwe for mwe in found if mwe.confidence >= threshold)
@@ -102,7 +105,7 @@ class MumulsTagger:
         found = self._run(tokens, sentences, partial(self._candidates, biases=biases))
         return [mwe for some in found for mwe in some]
 
-    def marginals(self, batch: Batch, wishes: Wishes = NO_WISHES) -> Marginals:
+    def marginals(self, batch: Batch, options: MweOptions = DEFAULT_OPTIONS) -> Marginals:
         categories = self.design.scheme.categories
         words = np.zeros((batch.word_count, len(categories)))
 
@@ -111,7 +114,7 @@ class MumulsTagger:
             return self._candidates(labellings, sentences, _CLOSE_BIASES)
 
         found = self._run(self.network.body.read(batch), np.arange(batch.sentence_count), read_off)
-        least = wishes.threshold(min(self.design.threshold, LEAST_CANDIDATE_PROBABILITY))
+        least = options.threshold(min(self.design.threshold, LEAST_CANDIDATE_PROBABILITY))
         return Marginals(
             categories,
             words,

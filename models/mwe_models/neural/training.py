@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mwe_common.errors import InputError, ModelError
 from mwe_models import vocabulary
 from mwe_models.corpus.batch import Batch, Mwe, run_places
 from mwe_models.corpus.files import Corpus
-from mwe_models.errors import InputError, ModelError
 from mwe_models.jit import Bools, Ints
 from mwe_models.mwe import choice
 from mwe_models.mwe.examples import check_examples, columns_of, folds_of
@@ -23,11 +23,11 @@ from mwe_models.neural.chain import IMPOSSIBLE
 from mwe_models.neural.checkpoint import Checkpoint
 from mwe_models.neural.decoding import Labellings
 from mwe_models.neural.fitting import Fitter, trainable_weights
-from mwe_models.neural.labels import Scheme
+from mwe_models.neural.labels import LabelScheme
 from mwe_models.neural.network import Body, Network
 from mwe_models.neural.paper_body import PaperBody
-from mwe_models.neural.settings import KIND, Device, Labels, Layers, Settings
-from mwe_models.neural.tagger import BATCH_TOKENS, Design, MumulsTagger
+from mwe_models.neural.settings import KIND, Device, Labels, Layers, NeuralSettings
+from mwe_models.neural.tagger import BATCH_TOKENS, MumulsTagger, NeuralDesign
 from mwe_models.scoring.parseme import Score, mwe_based
 from mwe_models.store import Arrays, Manifest
 
@@ -57,13 +57,13 @@ class _Progress:
     best_f1: float = 0.0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
-    def last_epoch(self, settings: Settings) -> int:
+    def last_epoch(self, settings: NeuralSettings) -> int:
         """Early epochs find no MWE at all, and patience starts only after those."""
         return min(self.best_epoch + settings.patience, settings.epochs) if self.best_f1 else settings.epochs
 
 
 class Trainer:
-    def __init__(self, corpus: Corpus, is_dev: Bools, settings: Settings, device: Device) -> None:
+    def __init__(self, corpus: Corpus, is_dev: Bools, settings: NeuralSettings, device: Device) -> None:
         place, annotated = devices.choose(device), corpus.annotated_sentences()
         check_examples(corpus, annotated & ~is_dev, is_dev)
         held_out = annotated & is_dev if is_dev.any() else _hold_out(annotated, corpus.mwes)
@@ -75,14 +75,14 @@ class Trainer:
 
         torch.manual_seed(settings.seed)
         scheme, body = (
-            Scheme.learn(settings.labels, mwes),
+            LabelScheme.learn(settings.labels, mwes),
             _new_body(settings, corpus.batch, self.taught, mwes),
         )
         self.tokens = body.read(corpus.batch)
         network, labels = Network(body, scheme, settings.classifier), scheme.encode(corpus.batch.starts, mwes)
         network.start_from(labels[run_places(corpus.batch.starts, self.taught)])
         self.fitter = Fitter(network.to(place), self.tokens, labels, self.taught, settings)
-        design = Design(
+        design = NeuralDesign(
             pretrained=isinstance(settings.body, str), classifier=settings.classifier, scheme=scheme
         )
         self.tagger = MumulsTagger(design, self.fitter.averaged)
@@ -161,7 +161,7 @@ class Trainer:
 
 def oracle(kind: Labels, starts: Ints, mwes: list[Mwe]) -> Score:
     """The score of a tagger that gets every label right: what encoding and decoding lose."""
-    scheme, lengths, found = Scheme.learn(kind, mwes), np.diff(starts), []
+    scheme, lengths, found = LabelScheme.learn(kind, mwes), np.diff(starts), []
     labels, count = scheme.encode(starts, mwes), len(scheme.labels)
     for sentences in by_length(np.unique([mwe.sentence for mwe in mwes]), lengths, BATCH_TOKENS["cpu"]):
         words, is_word = padded(starts[sentences], lengths[sentences])
@@ -182,7 +182,7 @@ def _hold_out(annotated: Bools, mwes: list[Mwe]) -> Bools:
     return annotated & (folds == typical)
 
 
-def _new_body(settings: Settings, batch: Batch, taught: Ints, mwes: list[Mwe]) -> Body:
+def _new_body(settings: NeuralSettings, batch: Batch, taught: Ints, mwes: list[Mwe]) -> Body:
     if isinstance(settings.body, Layers):
         columns = [name for name in columns_of(batch, mwes) if name in ("FORM", "LEMMA", "UPOS")]
         return PaperBody.learn(settings.body, batch, run_places(batch.starts, taught), columns)

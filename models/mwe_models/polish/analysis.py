@@ -8,6 +8,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from mwe_common.errors import LimitError
 from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.corpus.lattice import (
     GLUED,
@@ -22,7 +23,6 @@ from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.spacing import glued_words
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.text import begins_of
-from mwe_models.errors import LimitError
 from mwe_models.jit import Ints
 from mwe_models.polish.morfeusz import Analyser, Row, unknown_rows
 

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from mwe_common.errors import InputError
+from mwe_common.requests import Strategy
 from mwe_models.corpus.lattice import Lattice
-from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Floats, Ints, kernel
-from mwe_models.polish.options import Frequencies, Strategy
+from mwe_models.polish.options import Frequencies
 
 
 def count_frequencies(lattices: Iterable[tuple[Lattice, Bools]]) -> Frequencies:

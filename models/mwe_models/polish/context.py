@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, Lattice
-from mwe_models.crf.hashing import ABSENT, hash_parts, hash_strings
+from mwe_models.features.hashing import ABSENT, hash_parts, hash_strings
 from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.polish import parts
 from mwe_models.vocabulary import composed, fold_all
@@ -56,7 +56,7 @@ def shape_of(form: str) -> str:
     )
 
 
-class Context:
+class EdgeContext:
     """Finds atoms such as `suffix2`, `+1.form` or `verb.lemma` for every edge at once."""
 
     def __init__(

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from mwe_common.errors import InputError, errors_in
+from mwe_common.files import extension
+from mwe_common.formats import Format
 from mwe_models.corpus.dag_format import DagFile, read_dag
-from mwe_models.corpus.files import Texts, errors_in, extension
-from mwe_models.corpus.formats import Format
+from mwe_models.corpus.files import Texts
 from mwe_models.corpus.reader import read_tables
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.tagset import Tagset
-from mwe_models.errors import InputError
 from mwe_models.polish.analysis import analyse_table
 from mwe_models.polish.gold import Gold, gold_of_conllu, gold_of_dag, learn_supplement
 from mwe_models.polish.morfeusz import Analyser, Supplement
-from mwe_models.polish.options import Options, Probabilities
+from mwe_models.polish.options import MorphOptions, Probabilities
 from mwe_models.polish.parts import clean_lemma
 from mwe_models.polish.settings import MorphFormat
 from mwe_models.polish.tagger import DagCrfTagger
@@ -81,5 +82,5 @@ def score_on(tagger: DagCrfTagger, source: Source) -> dict[str, Score]:
         lattice = analyse_table(source.content[0], tagger.analyser)
     else:
         raise InputError("a dev file must keep to one set of columns", file=str(source.path))
-    options = Options(Probabilities.NONE, split_sentences=isinstance(source.content, DagFile))
+    options = MorphOptions(Probabilities.NONE, split_sentences=isinstance(source.content, DagFile))
     return segments.report(source.document(), segments.of_tagging(lattice, tagger.tag(lattice, options)))

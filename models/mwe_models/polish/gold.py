@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
+from mwe_common.errors import InputError, quote
 from mwe_models.corpus.batch import NO_VALUE, Column, offsets_of
 from mwe_models.corpus.dag_format import DagFile
 from mwe_models.corpus.lattice import Lattice
 from mwe_models.corpus.spacing import glued_words, paragraph_openers
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.tagset import UNKNOWN, Tagset
-from mwe_models.errors import InputError, quote
 from mwe_models.jit import Bools, Ints
 from mwe_models.polish.analysis import analyse_text
 from mwe_models.polish.morfeusz import Analyser, Supplement

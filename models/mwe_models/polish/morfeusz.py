@@ -3,14 +3,15 @@
 import os
 import re
 import sys
+import threading
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
 from itertools import product
 from typing import NamedTuple
 
+from mwe_common.errors import ModelError, UnavailableError
 from mwe_models.corpus.tagset import UNKNOWN, Tagset
-from mwe_models.errors import ModelError, UnavailableError
 from mwe_models.vocabulary import fold
 
 # Morfeusz's time grows exponentially with the marks in a run, and its memory fast with the digits. So it
@@ -68,6 +69,8 @@ class Analyser:
             ) from None
         # The wrapper is over ten times slower than the calls beneath it.
         self._native = wrapper._morfeusz_obj
+        # Its manual allows an instance only one thread.
+        self._one_at_a_time = threading.Lock()
         self._tagset, self._supplement, self._genders = tagset, supplement, morfeusz2.GENDERS
         self._details: dict[tuple[int, int, int], list[tuple[str, str, str]]] = {}
         self._expand = cache(self._expand_tag)
@@ -122,8 +125,9 @@ class Analyser:
     def _analyse_piece(self, piece: str, offset: int) -> Graph:
         graph: Graph = {}
         places, nodes = {0: offset}, (0, 0)
+        with self._one_at_a_time:
+            analyses = self._native.analyse(piece)
         # Iterating would end in a C++ exception, which costs more than the analysis.
-        analyses = self._native.analyse(piece)
         for found in map(analyses.__getitem__, range(len(analyses))):
             if nodes != (nodes := (found.startNode, found.endNode)):
                 start = places[nodes[0]]

@@ -4,15 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
+from mwe_common.requests import Strategy
+
 # For each ambiguous form, how often it was the right segment, and how often not.
 Frequencies = dict[str, tuple[int, int]]
-
-
-class Strategy(StrEnum):
-    CRF = "crf"
-    SHORTEST = "shortest"
-    LONGEST = "longest"
-    FREQUENCY = "frequency"
 
 
 class Probabilities(StrEnum):
@@ -23,7 +18,7 @@ class Probabilities(StrEnum):
 
 
 @dataclass(frozen=True)
-class Options:
+class MorphOptions:
     probabilities: Probabilities = Probabilities.MARGINALS
     strategy: Strategy = Strategy.CRF
     # These two default to the model's.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mwe_common.formats import MWE_COLUMN, Format
 from mwe_models.corpus.batch import NO_VALUE
 from mwe_models.corpus.codes import code_cells, misc_with_code
-from mwe_models.corpus.formats import MWE_COLUMN, Format
 from mwe_models.corpus.lattice import GLUED, Lattice, Tagging
 from mwe_models.corpus.spacing import GUESSED
 from mwe_models.corpus.table import UNANNOTATED, Table

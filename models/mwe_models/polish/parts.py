@@ -8,7 +8,7 @@ import numpy as np
 from mwe_models.corpus.batch import Column
 from mwe_models.corpus.lattice import Lattice
 from mwe_models.corpus.tagset import Tag, Tagset
-from mwe_models.crf.hashing import combine, hash_strings
+from mwe_models.features.hashing import combine, hash_strings
 from mwe_models.jit import Ints, Keys
 
 # t0 is the part of speech with the first tier, t1 the second tier, and t2 the rest with the part of speech.

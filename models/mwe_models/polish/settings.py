@@ -10,7 +10,7 @@ class MorphFormat(StrEnum):
 
 
 @dataclass(frozen=True)
-class Settings:
+class DagCrfSettings:
     tiers: tuple[list[str], list[str]] | None = None
     dictionary: str | None = None
     guesses: int = 10

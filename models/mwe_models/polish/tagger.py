@@ -14,18 +14,19 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from mwe_common.errors import InputError
+from mwe_common.requests import Strategy
 from mwe_models.corpus.batch import Column, offsets_of
 from mwe_models.corpus.lattice import Lattice, Tagging, firsts_of_runs, owners_of, starts_of_runs
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.crf import graphs, hashed
 from mwe_models.crf.hashed import Choices, HashedWeights
-from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Floats, Ints, Keys
 from mwe_models.polish import baselines, templates
-from mwe_models.polish.context import Context
+from mwe_models.polish.context import EdgeContext
 from mwe_models.polish.lemmas import Rules, guess_lemmas
 from mwe_models.polish.morfeusz import Analyser, Supplement
-from mwe_models.polish.options import Frequencies, Options, Probabilities, Strategy
+from mwe_models.polish.options import Frequencies, MorphOptions, Probabilities
 from mwe_models.polish.parts import PARTS, TAG, TagParts, clean_lemma
 from mwe_models.polish.sentence_ends import settle_ends
 from mwe_models.polish.windows import cut_windows
@@ -41,7 +42,7 @@ _LEAST_WEIGHED = 0.003
 _BLOCK_EDGES = 32_768
 
 
-class Design(BaseModel):
+class DagCrfDesign(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     tagset: Tagset
@@ -57,7 +58,7 @@ class Design(BaseModel):
     templates: dict[str, list[str]]
 
 
-class Lexicon(BaseModel):
+class MorphLexicon(BaseModel):
     supplement: Supplement = {}
     lemma_rules: Rules = {}
     frequencies: Frequencies = {}
@@ -74,7 +75,7 @@ class Prepared(NamedTuple):
     """A lattice with tables whose rows are: the start, the open tags, and from `first_row` its own rows."""
 
     lattice: Lattice
-    context: Context
+    context: EdgeContext
     parts: Keys
     grammar: Ints
     tags: Column
@@ -84,7 +85,9 @@ class Prepared(NamedTuple):
 class DagCrfTagger:
     KIND: ClassVar = "dag-crf"
 
-    def __init__(self, design: Design, lexicon: Lexicon, weights: dict[str, HashedWeights]) -> None:
+    def __init__(
+        self, design: DagCrfDesign, lexicon: MorphLexicon, weights: dict[str, HashedWeights]
+    ) -> None:
         self.design, self.lexicon, self.weights = design, lexicon, weights
         self.tagset = design.tagset
         self._tag_parts = TagParts(design.tagset, design.tiers)
@@ -102,8 +105,8 @@ class DagCrfTagger:
             weights[stage] = HashedWeights(arrays["steps"].ravel(), float(arrays["step"][0]))
             if len(weights[stage].steps).bit_count() != 1:
                 raise ValueError(f"{stage} has a wrong number of weights")
-        lexicon = Lexicon.model_validate_json(folder.read(LEXICON)["json"].tobytes())
-        return cls(Design.model_validate(folder.manifest.settings["design"]), lexicon, weights)
+        lexicon = MorphLexicon.model_validate_json(folder.read(LEXICON)["json"].tobytes())
+        return cls(DagCrfDesign.model_validate(folder.manifest.settings["design"]), lexicon, weights)
 
     def to_parts(self) -> dict[str, Arrays]:
         """A byte a weight."""
@@ -120,7 +123,7 @@ class DagCrfTagger:
     def analyser(self) -> Analyser:
         return Analyser(self.design.dictionary, self.tagset, self.lexicon.supplement)
 
-    def tag(self, lattice: Lattice, options: Options = Options()) -> Tagging:
+    def tag(self, lattice: Lattice, options: MorphOptions = MorphOptions()) -> Tagging:
         if not lattice.edge_count:
             return Tagging(
                 np.zeros(1, np.int64),
@@ -150,11 +153,11 @@ class DagCrfTagger:
     def count_readings(self, lattice: Lattice) -> int:
         return int(lattice.row_starts[-1] + self.design.guesses * lattice.unknown.sum() + lattice.edge_count)
 
-    def in_windows(self, lattice: Lattice, options: Options) -> Lattice:
+    def in_windows(self, lattice: Lattice, options: MorphOptions) -> Lattice:
         counts = np.where(lattice.unknown, len(self.design.open_tags), np.diff(lattice.row_starts))
         return lattice.cut(cut_windows(lattice, np.minimum(counts, self._most_readings(lattice, options))))
 
-    def _tag_block(self, lattice: Lattice, options: Options) -> Tagging:
+    def _tag_block(self, lattice: Lattice, options: MorphOptions) -> Tagging:
         prepared = self.prepare(lattice)
         readings, guessed = self.likely_readings(prepared, options)
         wanted = {
@@ -197,7 +200,9 @@ class DagCrfTagger:
             np.concatenate([self._fixed_rows[1], own[1]]),
         )
         tags = Column.concatenate([self._fixed_tags, lattice.tag])
-        return Prepared(lattice, Context.of(lattice, own[0]), parts, grammar, tags, len(self._fixed_tags.ids))
+        return Prepared(
+            lattice, EdgeContext.of(lattice, own[0]), parts, grammar, tags, len(self._fixed_tags.ids)
+        )
 
     def lemma_choices(self, prepared: Prepared) -> tuple[Choices, Ints]:
         """An item for each tag of each known edge, with its rows as candidates; and each item's edge."""
@@ -227,7 +232,7 @@ class DagCrfTagger:
         context = prepared.context.with_unknown(unknown)
         return self._choices(GUESSER, context, Readings(offsets_of(counts), all_rows), prepared.parts)
 
-    def likely_readings(self, prepared: Prepared, options: Options) -> tuple[Readings, Floats]:
+    def likely_readings(self, prepared: Prepared, options: MorphOptions) -> tuple[Readings, Floats]:
         """The guesser's best for each edge, the likeliest first, and their probabilities."""
         choices = self.guesser_choices(prepared, prepared.lattice.unknown, options.never_guess)
         probabilities = hashed.probabilities(choices, self.weights[GUESSER])
@@ -269,11 +274,11 @@ class DagCrfTagger:
             ENDS, context, answers, np.array([[0], [1]], np.uint64).repeat(len(PARTS), axis=1)
         )
 
-    def _choices(self, stage: str, context: Context, candidates: Readings, parts: Keys) -> Choices:
+    def _choices(self, stage: str, context: EdgeContext, candidates: Readings, parts: Keys) -> Choices:
         observer = self._observers[stage]
         return Choices(observer.observe(context), observer.parts, *candidates, parts)
 
-    def _most_readings(self, lattice: Lattice, options: Options) -> Ints:
+    def _most_readings(self, lattice: Lattice, options: MorphOptions) -> Ints:
         most = np.where(lattice.unknown, options.guesses or self.design.guesses, _MOST_READINGS)
         return np.where(lattice.fans > 2, np.clip(2 * _MOST_READINGS // lattice.fans, 1, most), most)
 

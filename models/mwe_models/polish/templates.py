@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mwe_models.crf.graphs import Transitions
-from mwe_models.crf.hashing import Templates, feature_keys, hash_strings
+from mwe_models.features.hashing import Templates, feature_keys, hash_strings
 from mwe_models.jit import Keys
-from mwe_models.polish.context import Context
+from mwe_models.polish.context import EdgeContext
 from mwe_models.polish.parts import PARTS
 
 
@@ -106,7 +106,7 @@ class Observer:
         self._templates = Templates.of(templates, joined)
         self.parts = np.array([PARTS.index(part) for _, part in halves])
 
-    def observe(self, context: Context) -> Keys:
+    def observe(self, context: EdgeContext) -> Keys:
         return np.ascontiguousarray(feature_keys(self._templates, context.atoms(self._atoms)).T)
 
 

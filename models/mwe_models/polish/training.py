@@ -8,29 +8,29 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mwe_common.errors import InputError
 from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, owners_of
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.crf import graphs, hashed
 from mwe_models.crf.hashed import AdaGrad, Choices, HashedWeights
-from mwe_models.errors import InputError
 from mwe_models.jit import Bools, Ints
 from mwe_models.polish import templates
 from mwe_models.polish.baselines import count_frequencies
 from mwe_models.polish.gold import Gold
 from mwe_models.polish.lemmas import learn_rules
 from mwe_models.polish.morfeusz import Supplement
-from mwe_models.polish.options import Options
+from mwe_models.polish.options import MorphOptions
 from mwe_models.polish.parts import clean_lemma
-from mwe_models.polish.settings import Settings
+from mwe_models.polish.settings import DagCrfSettings
 from mwe_models.polish.tagger import (
     CRF,
     ENDS,
     GUESSER,
     LEMMAS,
+    DagCrfDesign,
     DagCrfTagger,
-    Design,
-    Lexicon,
+    MorphLexicon,
     Prepared,
     Readings,
 )
@@ -94,7 +94,7 @@ def train(
     golds: Sequence[Gold],
     tagset: Tagset,
     supplement: Supplement,
-    settings: Settings,
+    settings: DagCrfSettings,
     report: Callable[[Epoch], None] = lambda epoch: None,
 ) -> DagCrfTagger:
     words = Counter(word for gold in golds for word in _words(gold))
@@ -108,7 +108,7 @@ def train(
     # Words seen once are the nearest thing to unknown words, of which there are few.
     rare = [word for word in words if word.unknown or form_counts[word.form.lower()] == 1] or list(words)
     open_tags = Counter(word.tag for word in rare) + Counter(word.tag for word in rare if word.unknown)
-    design = Design(
+    design = DagCrfDesign(
         tagset=tagset,
         tiers=settings.tiers or _default_tiers(tagset),
         word_classes=WORD_CLASSES,
@@ -124,7 +124,7 @@ def train(
             "triples": templates.TRIPLES,
         },
     )
-    lexicon = Lexicon(
+    lexicon = MorphLexicon(
         supplement=supplement,
         lemma_rules=learn_rules((word.form, word.tag, word.lemma) for word in rare if word.lemma),
         frequencies=count_frequencies((gold.lattice, gold.right) for gold in golds),
@@ -166,7 +166,7 @@ class _Trainer:
         tagger: DagCrfTagger,
         golds: Sequence[Gold],
         form_counts: Counter[str],
-        settings: Settings,
+        settings: DagCrfSettings,
         report: Callable[[Epoch], None],
     ) -> None:
         self.tagger, self.form_counts, self.settings, self.report = tagger, form_counts, settings, report
@@ -184,7 +184,7 @@ class _Trainer:
             GUESSER, [lesson for block in self.blocks for lesson in self._guesser_lessons(*block)]
         )
 
-        readings = [tagger.likely_readings(prepared, Options())[0] for _, prepared in self.blocks]
+        readings = [tagger.likely_readings(prepared, MorphOptions())[0] for _, prepared in self.blocks]
         lessons = [
             (tagger.graphs(prepared, likely), _allowed(gold, prepared, likely))
             for (gold, prepared), likely in zip(self.blocks, readings, strict=True)
@@ -215,7 +215,7 @@ class _Trainer:
 
     def _blocks(self, gold: Gold) -> Iterator[Gold]:
         """Each has graphs from all over the corpus, so that no topic is learnt last."""
-        lattice = self.tagger.in_windows(gold.lattice, Options())
+        lattice = self.tagger.in_windows(gold.lattice, MorphOptions())
         graph_count = len(lattice.starts) - 1
         hidden = self.random.random(graph_count) < _SHARE_WITHOUT_SPACING
         spacing = np.where(hidden[lattice.edge_graphs], SPACING_UNKNOWN, lattice.spacing)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mwe_common.errors import LimitError
 from mwe_models.corpus.batch import Column, offsets_of
 from mwe_models.corpus.lattice import Lattice, firsts_of_runs
-from mwe_models.errors import LimitError
 from mwe_models.jit import Bools, Ints
 
 # In triples of readings, of which an ordinary word has a few hundred.

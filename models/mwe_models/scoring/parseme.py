@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 
+from mwe_common.errors import InputError, quote
 from mwe_models.corpus.batch import NO_VALUE, Batch, Column, Mwe
 from mwe_models.corpus.files import Corpus
-from mwe_models.errors import InputError, quote
 from mwe_models.scoring.pairing import most_shared_words
 
 # Of the rolling hash of forms. The prime is so large that no two spans will ever share one by chance.

@@ -14,13 +14,13 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from mwe_common.errors import InputError, quote
 from mwe_models.corpus.batch import NO_VALUE
 from mwe_models.corpus.dag_format import DagFile
 from mwe_models.corpus.lattice import Lattice, Tagging
 from mwe_models.corpus.spacing import GUESSED
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.tagset import UNKNOWN
-from mwe_models.errors import InputError, quote
 from mwe_models.scoring.parseme import Score
 
 Span = tuple[int, int]

@@ -11,7 +11,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
-from mwe_models.errors import ModelError
+from mwe_common.errors import ModelError
 from mwe_models.store.manifest import DESIGN, FORMAT_VERSION, MANIFEST, Manifest
 from mwe_models.store.migrations import migrated
 

@@ -33,6 +33,10 @@ def _from_format_1(manifest: Manifest) -> None:
             on_tree = name == "trees"
             _check_crf_of_format_1(view["crf"], "iob" if on_tree else "sequence", lift_case=on_tree)
             _check_templates_of_format_1(view["features"])
+            if view["proposers"][:1] != [name] or len(view["proposers"]) > 1 + on_tree:
+                raise ValueError("its proposers are not those that the weights were trained with")
+            if (view["biases"], view["least_probability"]) != ([[2, 0.5, 0], [0, 0, 0]], 0.005):
+                raise ValueError("its search is not the one that the weights were trained with")
             view["numbers"] = _numbers_of_format_1(view, on_tree=on_tree)
             view["structure_numbers"] = ["near", "in_order", "no_gap"]
             view["search"] = {"reach": 20, "tree_reach": 4, "most_words": 10}
@@ -44,7 +48,12 @@ def _from_format_1(manifest: Manifest) -> None:
             if on_tree and _FORMAT_1_TEMPLATES[_digest(crf["templates"])] != training["features"]:
                 raise ValueError("its templates are not those that the weights were trained with")
     elif manifest.kind == "dag-crf":
-        _check_templates_of_format_1(settings["design"]["templates"])
+        design, training = settings["design"], settings["training"]
+        _check_templates_of_format_1(design["templates"])
+        usual = [["cas", "per"], ["nmb", "gnd"]]
+        has_usual = {*usual[0], *usual[1]} <= set(design["tagset"]["attributes"])
+        if design["tiers"] != (training["tiers"] or (usual if has_usual else design["tiers"])):
+            raise ValueError("its tiers are not those that the weights were trained with")
 
 
 def _numbers_of_format_1(view: Settings, *, on_tree: bool) -> list[str]:

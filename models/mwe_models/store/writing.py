@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from mwe_models.errors import ModelError
+from mwe_common.errors import ModelError
 from mwe_models.store.folder import Arrays, ModelFolder, file_of, staged_file_of
 from mwe_models.store.manifest import DESIGN, MANIFEST, Manifest
 

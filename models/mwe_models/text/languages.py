@@ -13,7 +13,7 @@ import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of
 from mwe_models.corpus.lattice import starts_of_runs
-from mwe_models.crf.hashing import hash_strings
+from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Bools, Floats, Ints, Keys
 from mwe_models.text.dictionary import plain_language
 from mwe_models.vocabulary import LEAST_FIT, Vocabulary, count_letters, fold_all
@@ -64,7 +64,12 @@ class Sample:
         """Whether it is no more than a heading or a few names, which need not be in any language."""
         words = self.words(0, len(self.starts) - 1)
         plain_words = sum(word == word.lower() for word in words)
-        if len(words) == _IDENTIFIED_WORDS or plain_words >= _FEWEST_WORDS:
+        if len(words) == _IDENTIFIED_WORDS:
+            return False
+        # As in *vol. ii, pp. 12-14*, whose stops make it several sentences.
+        if len(self.word_counts) > 1 and self.word_counts.max() < _FEWEST_WORDS:
+            return True
+        if plain_words >= _FEWEST_WORDS:
             return False
         return not plain_words or _identifier().classify(" ".join(words))[1] < 0.5
 

@@ -1,26 +1,24 @@
 """The application, put together."""
 
 import secrets
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
-import msgspec
 from fastapi import APIRouter, Depends, FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
-from mwe_server.concraft.protocol import parse_router
 from mwe_server.dispatch import Dispatcher
-from mwe_server.errors import RequestError
-from mwe_server.requests import REQUESTS
+from mwe_server.errors import RefusalError
 from mwe_server.web import routes
 from mwe_server.web.bodies import BodyLimits
+from mwe_server.web.concraft import parse_router
 from mwe_server.web.observer import Observer
 from mwe_server.web.replies import handle_errors
+from mwe_server.web.schemas import describe_requests
 
 _PAGE = Path(__file__).with_name("page")
 _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
@@ -48,7 +46,7 @@ def create_app(dispatcher: Dispatcher) -> FastAPI:
     app.add_middleware(BodyLimits, settings=settings)
     app.add_middleware(Observer, version=app.version)
     handle_errors(app)
-    _describe_requests(app)
+    describe_requests(app)
     return app
 
 
@@ -59,26 +57,10 @@ def _bearer_of(token: str) -> Any:
         if not (
             given and secrets.compare_digest(given.credentials.encode("latin-1"), token.strip().encode())
         ):
-            raise RequestError(
+            raise RefusalError(
                 "unauthorized",
                 f"the token is {'wrong' if given else 'missing'}. Send `Authorization: Bearer TOKEN`;"
                 " mwe-client takes it from MWE_TOKEN",
             )
 
     return Depends(check)
-
-
-def _describe_requests(app: FastAPI) -> None:
-    """FastAPI describes only the bodies that it validates, and workers validate ours."""
-    describe = app.openapi
-
-    def openapi() -> dict[str, Any]:
-        _, described = msgspec.json.schema_components(
-            REQUESTS.values(), ref_template="#/components/schemas/{name}"
-        )
-        described["TagRequest"]["examples"] = [{"model": "en", "text": "She never gives up."}]
-        description = describe()
-        description["components"]["schemas"] |= described
-        return description
-
-    app.openapi = cache(openapi)  # type: ignore[method-assign]

@@ -7,14 +7,14 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mwe_server import metrics
-from mwe_server.errors import RequestError
-from mwe_server.settings import Settings
+from mwe_server.errors import RefusalError
+from mwe_server.settings import ServerSettings
 
 _SLICE_BYTES = 2**20
 
 
 class BodyLimits:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self._app, self._settings = app, settings
         self._held = 0
         metrics.HELD_BYTES.set_function(lambda: self._held)
@@ -32,7 +32,7 @@ class BodyLimits:
                 async with asyncio.timeout_at(deadline):
                     message = await receive()
             except TimeoutError:
-                raise RequestError("request_timeout", "the body took over body_timeout_seconds") from None
+                raise RefusalError("request_timeout", "the body took over body_timeout_seconds") from None
             size, is_whole = len(message.get("body", b"")), not message.get("more_body")
             received += size
             self._held += size
@@ -56,19 +56,19 @@ class BodyLimits:
                     await send({**message, "body": body[start : start + _SLICE_BYTES], "more_body": True})
                 await send({**message, "body": b""})
         except TimeoutError:
-            raise RequestError("request_timeout", "the reply was not read in time") from None
+            raise RefusalError("request_timeout", "the reply was not read in time") from None
         finally:
             self._held -= len(body)
 
     def _check(self, size: int, received: int) -> None:
         if size > self._settings.max_body_bytes:
-            raise RequestError(
+            raise RefusalError(
                 "limit_exceeded",
                 f"the body is over the limit max_body_bytes, {self._settings.max_body_bytes:,}. Send the file"
                 " in chunks, as mwe-client does; its --chunk-bytes sets their size",
             )
         # A request that is alone is never too much, or no retry could help it.
         if (others := self._held - received) and others + size > self._settings.max_held_bytes:
-            raise RequestError(
+            raise RefusalError(
                 "overloaded", "the server holds all the input that it may (max_held_bytes); retry"
             )

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mwe_server import metrics
-from mwe_server.errors import RequestError
+from mwe_server.errors import RefusalError
 from mwe_server.web.replies import refusal_of
 
 _log = logging.getLogger(__name__)
@@ -47,9 +47,9 @@ class Observer:
         except (Exception, asyncio.CancelledError) as error:
             # uvicorn cancels what is not done within shutdown_seconds.
             failure = (
-                RequestError.of(error)
+                RefusalError.of(error)
                 if isinstance(error, Exception)
-                else RequestError("not_ready", _STOPPING)
+                else RefusalError("not_ready", _STOPPING)
             )
             refusal = refusal_of(request, failure)
             if not status:
@@ -63,9 +63,9 @@ def _record(request: Request, request_id: str, status: int, seconds: float) -> N
     metrics.SECONDS.labels(route).observe(seconds)
     fields = {"id": request_id, "route": route, "status": status, "milliseconds": round(1000 * seconds, 1)}
     level = logging.DEBUG if route in _POLLED else logging.INFO
-    if (result := request.state.result) and result.models:
-        metrics.WORDS.labels(result.models[0]).inc(result.summary.words)
-        fields |= {"model": result.models[0], "words": result.summary.words}
+    if (result := request.state.result) and result.summary.model:
+        metrics.WORDS.labels(result.summary.model).inc(result.summary.words)
+        fields |= {"model": result.summary.model, "words": result.summary.words}
     if error := request.state.error:
         fields["code"] = error.code
         # These causes are the server's own, so they hold no caller's text.

@@ -1,21 +1,32 @@
 """The routes. Each makes a job of its request, and waits for a worker's result."""
 
 import codecs
-from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from msgspec.structs import replace
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import UploadFile
 
-from mwe_common.cutting import Piece
-from mwe_models.polish.options import Strategy
-from mwe_server import schemas
+from mwe_common.cutting import Chunk, Piece
+from mwe_common.formats import InputFormat, OutputFormat
+from mwe_common.requests import (
+    MIN_CONFIDENCE,
+    FileRequest,
+    OnError,
+    SegmentRequest,
+    Strategy,
+    TagRequest,
+    TextsRequest,
+    Verb,
+)
+from mwe_common.results import ChoiceReply, ModelsReply, TagReply, TextsReply
 from mwe_server.dispatch import Dispatcher
-from mwe_server.errors import RequestError
-from mwe_server.jobs import FileJob, Input, Job, JsonJob, OnError, Output, Result, Verb
-from mwe_server.requests import MIN_CONFIDENCE, REQUESTS
+from mwe_server.errors import RefusalError
+from mwe_server.jobs import Job, JsonJob, JsonRequest, Result
+from mwe_server.web import schemas
 from mwe_server.web.replies import reply_of
+from mwe_server.web.schemas import json_route
 
 
 async def _refuse_unknown_parameters(request: Request) -> None:
@@ -25,7 +36,7 @@ async def _refuse_unknown_parameters(request: Request) -> None:
         known = [parameter["name"] for parameter in operation.get("parameters", ())]
         if unknown := [name for name in request.query_params if name not in known]:
             expected = ", ".join(known) or "none, but a JSON body"
-            raise RequestError(
+            raise RefusalError(
                 "invalid_request", f"there is no parameter {unknown[0][:40]!r}; expected {expected}"
             )
 
@@ -55,12 +66,6 @@ _FILE_ROUTE: dict[str, Any] = {
 }
 
 
-def _json_route(verb: Verb, reply: Any) -> dict[str, Any]:
-    schema = {"$ref": f"#/components/schemas/{REQUESTS[verb].__name__}"}
-    body = {"required": True, "content": {"application/json": {"schema": schema}}}
-    return {"response_model": reply, "openapi_extra": {"requestBody": body}}
-
-
 MinConfidence = Annotated[float | None, Query(ge=0, le=1, description=MIN_CONFIDENCE)]
 SummaryLine = Annotated[bool, Query(description="The reply's first line is the summary, in full.")]
 LineNumber = Annotated[int, Query(ge=1, le=2**53, description="Where this chunk starts in its file.")]
@@ -71,7 +76,7 @@ async def _file_job(
     model: str | None = None,
     chosen: Annotated[bool, Query(description="`model`, or its lack, is from /v1/choose/file.")] = False,
     file_format: Annotated[
-        Input | None, Query(alias="from", description="By default `conllu`, or to segment `txt`.")
+        InputFormat | None, Query(alias="from", description="By default `conllu`, or to segment `txt`.")
     ] = None,
     encoding: str = "utf-8",
     by_line: Annotated[bool, Query(description="Each line of text is one sentence.")] = False,
@@ -83,70 +88,83 @@ async def _file_job(
     ] = 1,
     companion_first_line: LineNumber = 1,
     on_error: Annotated[OnError, Query(description="`keep` passes bad sentences through.")] = OnError.STOP,
-) -> FileJob:
+) -> FileRequest:
     if request.headers.get("content-type", "").startswith("multipart/form-data"):
         async with request.form(max_files=3, max_fields=3) as form:
             parts = {name: await part.read() for name, part in form.items() if isinstance(part, UploadFile)}
             if len(parts) != len(form.multi_items()) or set(parts) - {"companion", "lexicon"} != {"file"}:
-                raise RequestError(
+                raise RefusalError(
                     "invalid_request",
                     "a multipart body has the file `file`, and may have `companion` and `lexicon`",
                 )
     else:
         parts = {"file": await request.body()}
     companion = Piece(parts["companion"], companion_first_line) if "companion" in parts else None
-    file_format = file_format or (Input.TEXT if request.url.path.endswith("/segment/file") else Input.CONLLU)
-    piece, lexicon = (
-        Piece(parts["file"], first_line, first_offset, mid_line, first_sentence),
-        parts.get("lexicon", b""),
+    file_format = file_format or (
+        InputFormat.TEXT if request.url.path.endswith("/segment/file") else InputFormat.CONLLU
     )
-    return FileJob(
-        piece, companion, file_format, encoding, by_line, model, chosen, lexicon=lexicon, on_error=on_error
+    return FileRequest(
+        chunk=Chunk(Piece(parts["file"], first_line, first_offset, mid_line, first_sentence), companion),
+        lexicon=parts.get("lexicon", b""),
+        from_format=file_format,
+        encoding=encoding,
+        by_line=by_line,
+        model=model,
+        chosen=chosen,
+        on_error=on_error,
     )
 
 
-File = Annotated[FileJob, Depends(_file_job)]
+File = Annotated[FileRequest, Depends(_file_job)]
 
 
-@api.post("/v1/tag", **_json_route(Verb.TAG, schemas.TagReply))
+@api.post("/v1/tag", **json_route(TagRequest, TagReply))
 async def tag(request: Request) -> Response:
     """Find MWEs, or with the Polish tagger, words, tags and lemmas."""
-    return await _reply_to_json(request, Verb.TAG)
+    return await _reply_to_json(request, Verb.TAG, TagRequest)
 
 
-@api.post("/v1/segment", **_json_route(Verb.SEGMENT, schemas.SegmentReply))
+@api.post("/v1/tag/texts", **json_route(TextsRequest, TextsReply))
+async def tag_texts(request: Request) -> Response:
+    """As /v1/tag for each of many texts."""
+    return await _reply_to_json(request, Verb.TAG, TextsRequest)
+
+
+@api.post("/v1/segment", **json_route(SegmentRequest, TagReply))
 async def segment(request: Request) -> Response:
     """Split Polish into sentences and segments."""
-    return await _reply_to_json(request, Verb.SEGMENT)
+    return await _reply_to_json(request, Verb.SEGMENT, SegmentRequest)
 
 
-@api.post("/v1/marginals", **_json_route(Verb.MARGINALS, schemas.MarginalsReply | schemas.GraphsReply))
+@api.post("/v1/marginals", **json_route(TagRequest, TagReply))
 async def marginals(request: Request) -> Response:
     """The probabilities of words and candidate MWEs, or of a graph's edges and readings."""
-    return await _reply_to_json(request, Verb.MARGINALS)
+    return await _reply_to_json(request, Verb.MARGINALS, TagRequest)
 
 
 @api.post("/v1/tag/file", **_FILE_ROUTE)
 async def tag_file(
     request: Request,
     job: File,
-    to: Output | None = None,
+    to: OutputFormat | None = None,
     min_confidence: MinConfidence = None,
     keep_mwes: Annotated[bool, Query(description="Keep the file's MWEs, and add only new ones.")] = False,
     confidences: Annotated[bool, Query(description="Write confidences as comments.")] = False,
     summary_line: SummaryLine = False,
 ) -> Response:
     """Tag the file that is the body."""
-    job = replace(job, output=to, min_confidence=min_confidence, keep_mwes=keep_mwes, confidences=confidences)
+    job = replace(
+        job, to_format=to, min_confidence=min_confidence, keep_mwes=keep_mwes, confidences=confidences
+    )
     return await _reply(request, job, summary_line=summary_line)
 
 
 @api.post("/v1/segment/file", **_FILE_ROUTE)
 async def segment_file(
-    request: Request, job: File, to: Output | None = None, strategy: Strategy = Strategy.CRF
+    request: Request, job: File, to: OutputFormat | None = None, strategy: Strategy = Strategy.CRF
 ) -> Response:
     """Segment the text or DAG that is the body."""
-    return await _reply(request, replace(job, verb=Verb.SEGMENT, output=to, strategy=strategy))
+    return await _reply(request, replace(job, verb=Verb.SEGMENT, to_format=to, strategy=strategy))
 
 
 @api.post("/v1/marginals/file", **_FILE_ROUTE)
@@ -154,32 +172,19 @@ async def marginals_file(
     request: Request, job: File, min_confidence: MinConfidence = None, summary_line: SummaryLine = False
 ) -> Response:
     """As /v1/marginals for the file that is the body, with a line of JSON for each sentence or graph."""
-    job = replace(job, verb=Verb.MARGINALS, output=Output.JSONL, min_confidence=min_confidence)
+    job = replace(job, verb=Verb.MARGINALS, min_confidence=min_confidence)
     return await _reply(request, job, summary_line=summary_line)
 
 
-@api.post("/v1/choose/file", response_model=schemas.Choice, openapi_extra=_FILE_ROUTE["openapi_extra"])
+@api.post("/v1/choose/file", response_model=ChoiceReply, openapi_extra=_FILE_ROUTE["openapi_extra"])
 async def choose_for_file(request: Request, job: File) -> Response:
     """The MWE model that would tag the file that is the body."""
     return await _reply(request, replace(job, verb=Verb.CHOOSE))
 
 
 @api.get("/v1/models")
-async def models(request: Request) -> schemas.ModelsReply:
-    dispatcher = _dispatcher(request)
-    return schemas.ModelsReply(
-        models=[
-            schemas.ModelInfo(
-                name=entry.name,
-                task="mwe" if entry.kind.finds_mwes else "morphology",
-                device=dispatcher.device_of(entry),
-                bundled=entry.bundled,
-                checksum=entry.folder.checksum,
-                **entry.folder.manifest.model_dump(include=set(schemas.ModelInfo.model_fields)),
-            )
-            for entry in dispatcher.catalogue.entries.values()
-        ]
-    )
+async def models(request: Request) -> ModelsReply:
+    return ModelsReply(_dispatcher(request).models())
 
 
 @api.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
@@ -197,14 +202,14 @@ async def live() -> schemas.Health:
 async def ready(request: Request) -> schemas.Health:
     """Whether the preloaded models are loaded and compiled."""
     if not _dispatcher(request).has_started:
-        raise RequestError("not_ready", "the models are still being loaded and compiled")
+        raise RefusalError("not_ready", "the models are still being loaded and compiled")
     if _dispatcher(request).is_broken:
-        raise RequestError("not_ready", "a worker was lost, and no other will start")
+        raise RefusalError("not_ready", "a worker was lost, and no other will start")
     return schemas.Health(status="ready")
 
 
 async def tag_dag(request: Request, dag: bytes) -> list[bytes]:
-    return (await _run(request, FileJob(Piece(dag), format=Input.DAG))).body
+    return (await _run(request, FileRequest(chunk=Chunk(Piece(dag)), from_format=InputFormat.DAG))).body
 
 
 def _dispatcher(request: Request) -> Dispatcher:
@@ -218,11 +223,11 @@ async def _run(request: Request, job: Job) -> Result:
 
 
 async def _reply(request: Request, job: Job, *, summary_line: bool = False) -> Response:
-    dispatcher, result = _dispatcher(request), await _run(request, job)
-    reply = reply_of(result, dispatcher.catalogue, summary_line=summary_line)
-    reply.headers["MWE-Workers"] = str(dispatcher.pool_of(next(iter(result.models), "")).slots)
+    result = await _run(request, job)
+    reply = reply_of(result, summary_line=summary_line)
+    reply.headers["MWE-Workers"] = str(_dispatcher(request).pool_of(result.summary.model or "").slots)
     return reply
 
 
-async def _reply_to_json(request: Request, verb: Verb) -> Response:
-    return await _reply(request, JsonJob(verb, (await request.body()).removeprefix(codecs.BOM_UTF8)))
+async def _reply_to_json(request: Request, verb: Verb, kind: type[JsonRequest]) -> Response:
+    return await _reply(request, JsonJob(verb, kind, (await request.body()).removeprefix(codecs.BOM_UTF8)))

@@ -1,0 +1,133 @@
+"""Each training form's most frequent lemma and tag, to stand in where the input has none that we know."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+
+from mwe_models.corpus.batch import Batch
+from mwe_models.features.hashing import ABSENT, hash_strings, key_of
+from mwe_models.features.index import index_keys, look_up
+from mwe_models.jit import Bools, Keys
+from mwe_models.mwe.labeller import LabellerDesign
+from mwe_models.mwe.words import Words
+from mwe_models.store import Arrays, Manifest
+from mwe_models.vocabulary import fold
+
+# Of both versions, less those that `Words` renames.
+_UD_RELATIONS = (
+    "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse dislocated"
+    " expl fixed flat foreign goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis punct"
+    " remnant reparandum root vocative xcomp"
+)
+_LEAST_UD_SHARE = 0.8
+
+
+@cache
+def _ud_keys() -> Keys:
+    return hash_strings(_UD_RELATIONS.split())
+
+
+class FormLexicon:
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self._index = index_keys(arrays["form"])
+        self._seen = {name: index_keys(arrays[f"every_{name}"]) for name in ("upos", "relation")}
+
+    @classmethod
+    def learn(cls, words: Words) -> Self:
+        forms, lemmas = commonest(words.attributes["form"], words.attributes["lemma"])
+        _, tags = commonest(words.attributes["form"], words.attributes["upos"])
+        useful = (lemmas != ABSENT) | (tags != ABSENT)
+        seen = {
+            f"every_{name}": np.setdiff1d(words.attributes[name], ABSENT) for name in ("upos", "relation")
+        }
+        return cls({"form": forms[useful], "lemma": lemmas[useful], "upos": tags[useful], **seen})
+
+    def check(self, manifest: Manifest, designs: Collection[LabellerDesign]) -> None:
+        """Raise ValueError unless these say what training read."""
+        has = {
+            "FORM": True,
+            "LEMMA": (self.arrays["lemma"] != ABSENT).any(),
+            "UPOS": len(self.arrays["every_upos"]),
+            "DEPREL": len(self.arrays["every_relation"]),
+            "HEAD": any(design.scheme.is_tree for design in designs),
+        }
+        if set(manifest.columns_used) != {column for column in has if has[column]}:
+            raise ValueError("its columns_used are not those that the weights were trained with")
+        tags = self.arrays["every_upos"]
+        # VERB is the default, which a corpus need not have.
+        if any(
+            design.verb_tag != "VERB" and key_of(fold(design.verb_tag)) not in tags
+            for design in designs
+            if len(tags)
+        ):
+            raise ValueError("its verb_tag is not one that training had")
+        if any(design.categories != manifest.labels for design in designs):
+            raise ValueError("its labels and its categories differ")
+
+    def knows(self, words: Words, attribute: str) -> Bools:
+        """Which words have a `upos`, or a `relation`, that training had."""
+        return look_up(self._seen[attribute], words.attributes[attribute]) >= 0
+
+    def lacking(self, batch: Batch, words: Words, columns: Collection[str]) -> dict[str, Bools]:
+        """The sentences without each column. Tags and relations unknown to training are worse than none."""
+        lacking = {
+            "LEMMA": ~batch.any_word(batch.lemma.filled()),
+            "UPOS": ~batch.most_words(self.knows(words, "upos")),
+            "HEAD": ~batch.has_tree,
+            "DEPREL": self._has_other_relations(batch, words) & batch.has_tree,
+        }
+        some_heads = (
+            {"SOME_HEADS": batch.any_word(batch.headless) & batch.has_tree} if "HEAD" in columns else {}
+        )
+        return {column: sentences for column, sentences in lacking.items() if column in columns} | some_heads
+
+    def _has_other_relations(self, batch: Batch, words: Words) -> Bools:
+        """Which sentences are in other labels than training had.
+
+        One of the other kind, UD's or not, is enough to tell: its parser also hangs words elsewhere.
+        """
+        relations, is_known = words.attributes["relation"], self.knows(words, "relation")
+        unknown = np.flatnonzero(~is_known & (relations != ABSENT))
+        of_other_kind = np.zeros(len(relations), np.bool_)
+        of_other_kind[unknown] = np.isin(relations[unknown], _ud_keys()) != self._was_trained_on_ud
+        return ~batch.most_words(is_known) | batch.any_word(of_other_kind)
+
+    @cached_property
+    def _was_trained_on_ud(self) -> bool:
+        is_ud = np.isin(self.arrays["every_relation"], _ud_keys())
+        return bool(is_ud.sum() >= _LEAST_UD_SHARE * len(is_ud))
+
+    def complete(self, words: Words, own_lemmas: Keys | None = None) -> Words:
+        """Fill in what is missing. An unknown form gets its lemma in `own_lemmas`, or else is its own."""
+        attributes = dict(words.attributes)
+        attributes["upos"] = np.where(self.knows(words, "upos"), attributes["upos"], ABSENT)
+        for name in ("lemma", "upos"):
+            missing = np.flatnonzero(attributes[name] == ABSENT)
+            if len(missing):
+                places = look_up(self._index, attributes["form"][missing])
+                attributes[name] = attributes[name].copy()
+                attributes[name][missing[places >= 0]] = self.arrays[name][places[places >= 0]]
+        last_resort = attributes["form"] if own_lemmas is None else own_lemmas
+        attributes["lemma"] = np.where(attributes["lemma"] == ABSENT, last_resort, attributes["lemma"])
+        return replace(words, attributes=attributes)
+
+
+def has_usable_tree(batch: Batch, lacking: dict[str, Bools]) -> Bools:
+    """`lacking` is from `FormLexicon.lacking`, which has HEAD only if the model reads trees."""
+    return batch.has_tree & ("HEAD" in lacking) & ~lacking.get("DEPREL", np.False_)
+
+
+def commonest(keys: Keys, values: Keys) -> tuple[Keys, Keys]:
+    """The distinct keys, and the value that each has most often, which is ABSENT only if it has no other."""
+    distinct_keys, key_ids = np.unique(keys, return_inverse=True)
+    distinct, value_ids = np.unique(values, return_inverse=True)
+    pairs, counts = np.unique((key_ids * len(distinct) + value_ids)[values != ABSENT], return_counts=True)
+    pair_keys, pair_values = np.divmod(pairs[np.argsort(-counts, kind="stable")], len(distinct))
+    known, firsts = np.unique(pair_keys, return_index=True)
+    result = np.full(len(distinct_keys), ABSENT)
+    result[known] = distinct[pair_values[firsts]]
+    return distinct_keys, result

@@ -1,1 +1,0 @@
-"""What runs in a worker process: reading requests, tagging them and writing the replies."""
