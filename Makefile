@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install check-install check-container
+.PHONY: demo test test-bounds lint install check-install check-container
 
 demo: .venv/installed
 	$(BIN)/mwe-client tag examples/english.conllu
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Compiled code checks no index, so the tests that reach the kernels run once more with numba's checks on.
+test-bounds: .venv/installed-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/crf tests/corpus tests/mwe \
+		tests/combined tests/polish/test_morph_training.py tests/test_stored_answers.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

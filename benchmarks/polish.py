@@ -12,7 +12,7 @@ from pathlib import Path
 
 from xopen import xopen
 
-from mwe_common.requests import Strategy
+from mwe_common.choices import Strategy
 from mwe_models import kinds
 from mwe_models.corpus.files import Texts
 from mwe_models.polish.analysis import analyse_text

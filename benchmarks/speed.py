@@ -1,6 +1,6 @@
 """The speed of whole commands: tagging beside a python-crfsuite chain tagger, scaling, start-up, training.
 
-    python benchmarks/speed.py CORPORA [--only mwes|scaling|polish|start|training] [--runs 3]
+    python benchmarks/speed.py CORPORA [--only mwes|text|scaling|polish|start|training] [--runs 3]
 
 Things that are compared take turns, so that a passing load on the machine falls on them alike.
 """
@@ -9,14 +9,17 @@ import argparse
 import os
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
+from timeit import timeit
 
 from xopen import xopen
 
 import crfsuite_peer
+import mwe_models
 import running
 from mwe_client import Client
 from running import BIN, Cost, measure
@@ -74,6 +77,30 @@ def mwes(corpora: Path, scratch: Path, runs: int) -> None:
     table(
         [f"{words:,} words", "Words/s", "Ratio"],
         *([name, rate(words, cost), f"{slowest / cost.seconds:.1f}"] for name, cost in costs.items()),
+    )
+
+
+def text(corpora: Path, scratch: Path, runs: int) -> None:
+    """English novels, each once: as a file, and with each paragraph as a text of its own."""
+    novels = [xopen(path).read() for path in sorted(corpora.glob("text/EN/*.txt*"))]
+    (source := scratch / "in.txt").write_text("\n\n".join(novels), encoding="utf-8")
+    texts, pipeline = source.read_text(encoding="utf-8").split("\n\n"), mwe_models.load("en")
+    words = pipeline.tag_file(source, scratch / "out").words
+
+    def timed(work: Callable[[], object]) -> Callable[[], Cost]:
+        return lambda: Cost(timeit(work, "gc.enable()", number=1), 0, 0)
+
+    with running.server("--preload", "en") as server, Client(server.url) as client:
+        trials = {
+            "`mwe-client tag`, with a running server": tagging(source, "en", server),
+            "`Pipeline.tag_file`": timed(partial(pipeline.tag_file, source, scratch / "out")),
+            "`Pipeline.tag_texts`": timed(lambda: deque(pipeline.tag_texts(texts), 0)),
+            "`Client.tag_texts`": timed(lambda: deque(client.tag_texts(texts, model="en"), 0)),
+        }
+        costs = in_turns(trials, runs, scratch)
+    table(
+        [f"{words:,} words of raw text", "Words/s"],
+        *([name, rate(words, cost)] for name, cost in costs.items()),
     )
 
 
@@ -158,7 +185,7 @@ def training(corpora: Path, scratch: Path, runs: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (mwes, scaling, polish, start, training)}
+    parts = {part.__name__: part for part in (mwes, text, scaling, polish, start, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -89,12 +89,19 @@ def cases() -> Iterator[tuple[str, Callable[[], Request]]]:
     # Just under the limit on replies, so that nothing is refused.
     yield (
         "tag en: the largest reply",
-        lambda: as_json("/v1/tag", model="en", text=filled("Go up. ", 4_000_000)),
+        lambda: as_json("/v1/tag", model="en", text=filled("Go up. ", 2_900_000)),
     )
     yield (
         "marginals pl-morph: the largest reply",
         lambda: as_json("/v1/marginals", model="pl-morph", text=filled("q. ", 280_000)),
     )
+    yield (
+        "segment pl-morph: the largest reply",
+        lambda: as_json("/v1/segment", text=texts["distinct words"](7_000_000)),
+    )
+    for shape, text in (("empty", ""), ("tiny", "a")):
+        many = [text] * (BODY_BYTES // (len(text) + 3))
+        yield f"tag/texts: {shape} texts", lambda t=many: as_json("/v1/tag/texts", model="en", texts=t)
     yield "tag bg-mumuls: tiny sentences", lambda: as_json("/v1/tag", model="bg-mumuls", text=filled("А. "))
     yield (
         "marginals bg-mumuls: long sentences",

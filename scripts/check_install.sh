@@ -20,6 +20,7 @@ whole/bin/pip wheel --quiet --no-deps "$checkout"
 whole/bin/pip install --quiet ./mwe_tagger-*.whl
 whole/bin/python -c 'import importlib.util, sys; sys.exit(importlib.util.find_spec("torch") is not None)'
 tags_example whole
+whole/bin/python -c 'import mwe_models; assert mwe_models.load("en").tag(text="She gave up.").sentences[0].mwes'
 
 whole/bin/pip uninstall --quiet --yes mwe-tagger
 whole/bin/pip install --quiet "git+file://$checkout"

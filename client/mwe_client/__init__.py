@@ -1,9 +1,7 @@
 """The client of an mwe-tagger server."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from mwe_client._local import local
 from mwe_common.errors import (
     InputError,
     LimitError,
@@ -16,24 +14,26 @@ from mwe_common.errors import (
     UsageError,
 )
 from mwe_common.errors import TaggerError as ClientError
-from mwe_common.plan import files_in
-from mwe_common.results import (
-    Edge,
-    Fault,
-    Lack,
-    ModelInfo,
-    Mwe,
-    Progress,
-    Reading,
-    Result,
-    Sentence,
-    Summary,
-    Word,
-)
+from mwe_common.exports import on_first_use
 
 if TYPE_CHECKING:
     from mwe_client._async_client import AsyncClient
     from mwe_client._client import Client
+    from mwe_client._local import local
+    from mwe_common.plan import files_in
+    from mwe_common.results import (
+        Edge,
+        Fault,
+        Lack,
+        ModelInfo,
+        Mwe,
+        Progress,
+        Reading,
+        Result,
+        Sentence,
+        Summary,
+        Word,
+    )
 
 __all__ = [
     "AsyncClient",
@@ -63,11 +63,8 @@ __all__ = [
     "local",
 ]
 
-_MODULES = {"AsyncClient": "._async_client", "Client": "._client"}
-
-
-def __getattr__(name: str) -> Any:
-    """httpx and asyncio are imported when they are needed, which keeps the command's start short."""
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name], __name__), name)
+__getattr__ = on_first_use(
+    __name__,
+    __all__,
+    {"mwe_client._async_client": "AsyncClient", "mwe_client._client": "Client", "mwe_client._local": "local"},
+)

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 
 from mwe_client._defaults import RETRIES
+from mwe_common.choices import OnError, Strategy
 from mwe_common.files import INPUT_FORMATS, OUTPUT_FORMATS
-from mwe_common.requests import OnError, Strategy
 from mwe_common.version import PrintVersion
 
 _PURPOSE = "Find verbal multiword expressions (MWEs), and tag Polish, through an mwe-tagger server."

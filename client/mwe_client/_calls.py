@@ -11,7 +11,8 @@ import httpx
 import msgspec
 
 from mwe_client._endpoint import Call, Parsed
-from mwe_common.requests import FileRequest, SegmentRequest, TagRequest, TextsRequest, Verb, not_unicode
+from mwe_common.choices import Verb
+from mwe_common.requests import FileRequest, SegmentRequest, TagRequest, TextsRequest, not_unicode
 from mwe_common.results import ChoiceReply, ModelInfo, ModelsReply, Result, Summary, TagReply, TextsReply
 from mwe_common.sending import TaggedChunk
 

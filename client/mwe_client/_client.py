@@ -11,6 +11,7 @@ import httpx
 from mwe_client import _calls
 from mwe_client._defaults import BATCHES_IN_FLIGHT, RETRIES, TIMEOUT_SECONDS
 from mwe_client._endpoint import Call, Endpoint, Parsed
+from mwe_common.choices import Verb
 from mwe_common.errors import LimitError
 from mwe_common.options import (
     MarginalsFileOptions,
@@ -24,7 +25,7 @@ from mwe_common.options import (
     TextsOptions,
 )
 from mwe_common.plan import FileRun
-from mwe_common.requests import TextsRequest, Verb, segment_request, tag_request
+from mwe_common.requests import TextsRequest, segment_request, tag_request
 from mwe_common.results import ModelInfo, Result, Summary
 from mwe_common.sending import in_thread
 from mwe_common.stream import stream

@@ -10,10 +10,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from mwe_common.errors import ServerError
-from mwe_common.options import FileName
 
 if TYPE_CHECKING:
     from mwe_client._client import Client
+    from mwe_common.options import FileName
 
 _RETRIES = 3
 
@@ -21,8 +21,8 @@ _RETRIES = 3
 @contextmanager
 def local(
     *,
-    models: FileName | None = None,
-    model_folders: Iterable[FileName] = (),
+    models: "FileName | None" = None,
+    model_folders: Iterable["FileName"] = (),
     device: str | None = None,
     workers: int | None = None,
 ) -> Iterator["Client"]:

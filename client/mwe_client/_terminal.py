@@ -1,12 +1,17 @@
 """What the command line shows a person."""
 
+from __future__ import annotations
+
+import json
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mwe_common.results import Lack, ModelInfo, Progress, Summary
+if TYPE_CHECKING:
+    from mwe_common.results import Lack, ModelInfo, Progress, Summary
 
 _LACKS = {
     "HEAD": "a tree (missing or broken)",
@@ -100,7 +105,10 @@ def _remarks(summary: Summary) -> Iterator[str]:
         yield f"the lexicon has {entries}, of which {len(summary.matched_lines):,} matched"
 
 
-def print_models(models: list[ModelInfo]) -> None:
+def print_models(models: list[ModelInfo], *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({"models": list(map(vars, models))}, indent=2))
+        return
     rows = [("NAME", "KIND", "LANGUAGE", "F1", "LICENCE", "FINDS")]
     for model in models:
         f1 = next(

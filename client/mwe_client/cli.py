@@ -1,17 +1,15 @@
 """The `mwe-client` command."""
 
 import gc
-import json
 import os
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 import mwe_client
-from mwe_client import ClientError, Summary, UsageError, _terminal, local
+from mwe_client import ClientError, UsageError, _terminal
 from mwe_client._arguments import parse_arguments
 from mwe_common.files import model_folder_of
 
@@ -36,11 +34,11 @@ def main() -> None:
             gc.set_threshold(*usual_thresholds)
             if options["command"] != "models":
                 _run(client, model=model, **options)
-            elif options["json"]:
-                print(json.dumps({"models": list(map(asdict, client.models()))}, indent=2))
             else:
-                _terminal.print_models(client.models())
+                _terminal.print_models(client.models(), as_json=options["json"])
         sys.stdout.flush()
+        # Or Python would look through every module's objects for garbage as it ends.
+        gc.freeze()
     except (ClientError, KeyboardInterrupt, SystemExit) as error:
         if isinstance(error, ClientError):
             print(error, file=sys.stderr)
@@ -65,7 +63,7 @@ def _status_of(error: BaseException) -> int | str | None:
 
 
 def _run(client: "mwe_client.Client", command: str, files: list[str], output: str, **options: Any) -> None:
-    def report(name: str, summary: Summary) -> None:
+    def report(name: str, summary: "mwe_client.Summary") -> None:
         sys.stdout.flush()
         _terminal.print_summary(name, summary, "candidate" if command == "marginals" else "MWE")
 
@@ -86,7 +84,9 @@ def _connected(
     """A client, and the model's name."""
     folder = model_folder_of(model) if model else None
     if not server:
-        with local(models=models, model_folders=[folder] if folder else [], device=device) as client:
+        with mwe_client.local(
+            models=models, model_folders=[folder] if folder else [], device=device
+        ) as client:
             yield client, folder.resolve().name if folder else model
     elif models or (folder and folder.name != model):
         raise UsageError("a remote server takes a model's name, never a folder")

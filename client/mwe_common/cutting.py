@@ -26,7 +26,8 @@ _INK = re.compile(rb"\S")
 _NOT_A_ROW = _BOMS + rb"(?:#[^\n]*+|[ \t\r]*+)"
 _ROW_AHEAD = rb"(?!" + _NOT_A_ROW + rb"(?:\n|\Z))"
 _ROW = re.compile(rb"^" + _ROW_AHEAD, re.MULTILINE)
-_FIRST_ROW = re.compile(rb"\n" + _NOT_A_ROW + rb"\n" + _ROW_AHEAD)
+# The look ahead passes over most lines at their first byte.
+_FIRST_ROW = re.compile(rb"\n(?=[#\s\xef])" + _NOT_A_ROW + rb"\n" + _ROW_AHEAD)
 _HEADER = re.compile(_BOMS + rb"#[ \t]*global\.columns[ \t]*=.*\n")
 _BLOCK = re.compile(rb".*?\n[ \t\r]*+\n|.+", re.DOTALL)
 
@@ -238,14 +239,20 @@ class Companion:
         return piece
 
 
-@dataclass
 class Joiner:
     """Makes pieces one file: `# global.columns` stands again only where the columns change."""
 
-    header: bytes = b""
+    def __init__(self, header: bytes = b"") -> None:
+        self._header, self._latest = header, b""
+
+    @property
+    def header(self) -> bytes:
+        """The one that holds now. It is sought only when needed, since most often a piece is the only one."""
+        self._header, self._latest = last_header(self._latest) or self._header, b""
+        return self._header
 
     def join(self, data: bytes) -> bytes:
-        joined, self.header = data.removeprefix(self.header), last_header(data) or self.header
+        joined, self._latest = data.removeprefix(self.header), data
         return joined
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from mwe_common import files
+from mwe_common.choices import Verb
 from mwe_common.drafts import journal_of
 from mwe_common.errors import UsageError
 from mwe_common.files import Writable
@@ -24,7 +25,7 @@ from mwe_common.options import (
     TagFileOptions,
     refuse_unknown,
 )
-from mwe_common.requests import FileRequest, Verb, request_of
+from mwe_common.requests import FileRequest, request_of
 
 _OPTIONS = {Verb.TAG: TagFileOptions, Verb.MARGINALS: MarginalsFileOptions, Verb.SEGMENT: SegmentFileOptions}
 _IN_EVERY_REQUEST = "model", "by_line", "on_error", "min_confidence", "keep_mwes", "confidences", "strategy"

@@ -5,12 +5,12 @@ msgspec checks a request, and stops at its first fault, so that no body can take
 
 import re
 from collections.abc import Mapping, Sequence
-from enum import StrEnum, auto
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
+from mwe_common.choices import OnError, Strategy, Verb
 from mwe_common.cutting import Chunk, Cutter, Piece
 from mwe_common.errors import RequestError
 from mwe_common.formats import CONLLU_COLUMNS, InputFormat, OutputFormat
@@ -38,27 +38,6 @@ _Lexicon = Annotated[
         examples=[{"take walk": "LVC.full"}],
     ),
 ]
-
-
-class Verb(StrEnum):
-    TAG = auto()
-    SEGMENT = auto()
-    MARGINALS = auto()
-    CHOOSE = auto()
-
-
-class Strategy(StrEnum):
-    """How a path through a graph is chosen: by the model, or by a baseline."""
-
-    CRF = auto()
-    SHORTEST = auto()
-    LONGEST = auto()
-    FREQUENCY = auto()
-
-
-class OnError(StrEnum):
-    STOP = auto()
-    KEEP = auto()
 
 
 # A misspelt `lemma` must not quietly cost accuracy, so no request may have an unknown field.

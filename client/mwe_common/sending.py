@@ -10,9 +10,10 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
 
+from mwe_common.choices import Verb
 from mwe_common.cutting import Chunk, Cutter, Joiner, Piece
 from mwe_common.errors import LimitError, ModelError
-from mwe_common.requests import FileRequest, Verb
+from mwe_common.requests import FileRequest
 from mwe_common.results import ModelInfo, Summary
 
 Value = TypeVar("Value")

@@ -14,13 +14,14 @@ import msgspec
 from msgspec.structs import replace
 
 from mwe_common import files
+from mwe_common.choices import OnError, Verb
 from mwe_common.cutting import Chunk, Joiner, Piece
 from mwe_common.drafts import Draft, Note, ResumeError
 from mwe_common.errors import InputError, ModelError, ServerError, TaggerError
 from mwe_common.formats import InputFormat
 from mwe_common.plan import FileRun, Transfer
 from mwe_common.reading import checksum_of, name_of, read_chunks, read_pieces, read_utf8, read_whole
-from mwe_common.requests import FileRequest, OnError, Verb
+from mwe_common.requests import FileRequest
 from mwe_common.results import ModelInfo, Progress, Summary
 from mwe_common.sending import Sender, TaggedChunk, Tagging, choose_model
 

@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from mwe_client import Client, ClientError
+from mwe_common.choices import Strategy
 from mwe_common.cutting import Piece
 from mwe_common.drafts import writing
 from mwe_common.errors import InputError, ModelError, TaggerError, errors_in
 from mwe_common.files import refuse_to_overwrite, write_all
 from mwe_common.reading import name_of, read_graphs
-from mwe_common.requests import Strategy
 from mwe_concraft.arguments import IGNORED_IN_TRAINING
 from mwe_models import Pipeline, kinds, load
 from mwe_models.cli import app as models_command

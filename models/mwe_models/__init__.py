@@ -1,10 +1,8 @@
-"""mwe-tagger as a library: `load("en").tag(text="She never gives up.")`.
+"""mwe-tagger as a library: `load("en").tag(text="She never gives up.")`."""
 
-Each name is imported when it is first used, so that importing the package is quick.
-"""
+from typing import TYPE_CHECKING
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from mwe_common.exports import on_first_use
 
 if TYPE_CHECKING:
     from mwe_common.errors import (
@@ -61,23 +59,13 @@ __all__ = [
     "files_in",
     "load",
 ]
-# The lightest first.
-_MODULES = (
-    "mwe_common.errors",
-    "mwe_common.results",
-    "mwe_models.corpus.limits",
-    "mwe_models.neural.settings",
-    "mwe_common.plan",
-    "mwe_models.pipeline.library",
+
+__getattr__ = on_first_use(
+    __name__,
+    __all__,
+    {
+        "mwe_models.corpus.limits": "Limits",
+        "mwe_models.neural.settings": "Device",
+        "mwe_models.pipeline.library": "Pipeline load",
+    },
 )
-
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    modules = map(import_module, _MODULES)
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -1,14 +1,14 @@
 """The forms that a model was trained on, as hashes: enough to tell whether a text is in its language."""
 
-import unicodedata
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from mwe_models.corpus.batch import Column
-from mwe_models.features.hashing import hash_strings
+from mwe_models.corpus.batch import Column, offsets_of
+from mwe_models.corpus.folding import fold
+from mwe_models.features.hashing import hash_strings, key_of
 from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.store import Arrays
 
@@ -21,27 +21,11 @@ _LEAST_EXPECTED_COVERAGE = 0.4
 _LONGEST_COUNTED = 10
 
 
-def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", ""))
-
-
-def fold(text: str) -> str:
-    """A word as it is looked up. Stored models depend on this."""
-    if text.isascii():
-        return text.strip().lower()
-    return composed(text.casefold()).strip()
-
-
-def fold_all(texts: list[str]) -> list[str]:
-    """`fold` of each, in a few calls of C."""
-    folded = composed("\n".join(texts).casefold()).split("\n")
-    return list(map(str.strip, folded)) if len(folded) == len(texts) else list(map(fold, texts))
-
-
 def count_letters(words: list[str]) -> Ints:
     """What each word weighs."""
-    counts = (len(word) if word.isalpha() else sum(map(str.isalpha, word)) for word in words)
-    return np.fromiter(counts, np.int64, len(words)).clip(max=_LONGEST_COUNTED)
+    is_letter = np.strings.isalpha(np.frombuffer("".join(words).encode("utf-32-le"), "<U1"))
+    starts = offsets_of(np.fromiter(map(len, words), np.int64, len(words)))
+    return np.diff(offsets_of(is_letter)[starts]).clip(max=_LONGEST_COUNTED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +42,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, forms: Column) -> Self:
-        folded = Column.of(fold_all(forms.values))
+        folded = Column.of(forms.folded)
         counts = np.bincount(folded.ids[forms.ids], minlength=len(folded.values))
         letters = count_letters(folded.values)
         keys = hash_strings(folded.values)
@@ -79,10 +63,9 @@ class Vocabulary:
         return self.keys.take(np.searchsorted(self.keys, keys), mode="clip") == keys
 
     def count(self, word: str) -> int:
-        key = hash_strings([fold(word)])[0]
-        return int(
-            self.counts[np.searchsorted(self.keys, key) : np.searchsorted(self.keys, key, "right")].sum()
-        )
+        key = key_of(fold(word))
+        place = self.keys.searchsorted(key)
+        return int(self.counts[place]) if place < len(self.keys) and self.keys[place] == key else 0
 
     def share(self, words: Bools) -> float:
         weights = self.counts * self.letters

@@ -2,9 +2,10 @@
 
 import msgspec
 
+from mwe_common.choices import Verb
 from mwe_common.errors import DeviceLostError
 from mwe_common.formats import OutputFormat
-from mwe_common.requests import TextsRequest, Verb, read_request
+from mwe_common.requests import TextsRequest, read_request
 from mwe_common.results import ChoiceReply, Summary
 from mwe_models.pipeline.batching import Steps, run_together
 from mwe_models.pipeline.engine import Engine, announce_compiling

@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import msgspec
 
+from mwe_common.choices import Verb
 from mwe_common.cores import available_cores
 from mwe_common.formats import InputFormat
-from mwe_common.requests import FileRequest, TextsRequest, Verb
+from mwe_common.requests import FileRequest, TextsRequest
 from mwe_common.results import ModelInfo
 from mwe_models.pipeline.catalogue import Catalogue, Entry, discover
 from mwe_server import metrics

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mwe_common.requests import FileRequest, SegmentRequest, TagRequest, TextsRequest, Verb
+from mwe_common.choices import Verb
+from mwe_common.requests import FileRequest, SegmentRequest, TagRequest, TextsRequest
 from mwe_common.results import Summary
 from mwe_models import Device, Limits
 from mwe_models.pipeline.catalogue import Catalogue, Entry

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from mwe_models.corpus.folding import fold, fold_all
 from mwe_models.features.hashing import ABSENT, Templates, feature_keys, hash_parts, hash_strings
 from mwe_models.features.index import index_keys, look_up
-from mwe_models.vocabulary import fold, fold_all
 
 
 def test_strings_hash_to_the_published_fnv_1a_values():

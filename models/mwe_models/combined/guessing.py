@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Column
+from mwe_models.corpus.folding import fold
 from mwe_models.features.hashing import ABSENT, hash_strings
 from mwe_models.features.index import index_keys, look_up
 from mwe_models.jit import Bools, Keys
@@ -13,7 +14,6 @@ from mwe_models.mwe.form_lexicon import FormLexicon, commonest
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays
 from mwe_models.text.dictionary import lemmatise
-from mwe_models.vocabulary import fold
 
 _LOOKED_UP = "dictionary_lemma"
 # Each maps one attribute to the other's commonest value in training.

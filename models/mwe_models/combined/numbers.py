@@ -76,7 +76,7 @@ class Facts:
         if crf not in self._probabilities:
             traits, words = self.traits, np.append(self.beliefs[crf].words.clip(max=1), 0)
             beside = np.concatenate([traits.beside(traits.sets, step) for step in (-2, -1, 1, 2)], axis=1)
-            outside = (beside[:, :, None] != traits.sets[:, None]).all(axis=2)
+            outside = np.logical_and.reduce([beside != member[:, None] for member in traits.sets.T])
             least, most = self._extremes(words[traits.sets])
             self._probabilities[crf] = {
                 "set": self.beliefs[crf].sets,

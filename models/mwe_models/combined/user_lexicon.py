@@ -19,7 +19,7 @@ from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Ints, Keys
 from mwe_models.mwe.words import Words
 from mwe_models.text.splitting import split_run
-from mwe_models.vocabulary import Vocabulary, fold_all
+from mwe_models.vocabulary import Vocabulary
 
 # Words' attribute for `plain_keys` of their forms.
 _PLAIN_FORM = "plain_form"
@@ -60,7 +60,7 @@ def with_plain_forms(words: Words, forms: Column) -> Words:
 
 def _plain_keys(words: Column) -> Keys:
     """Folded, and with one kind of apostrophe and of hyphen."""
-    return hash_strings(word.translate(_PLAIN_MARKS) for word in fold_all(words.values))[words.ids]
+    return hash_strings(word.translate(_PLAIN_MARKS) for word in words.folded)[words.ids]
 
 
 def _splittings(expression: Expression, split: Callable[[str], list[str]]) -> Iterable[tuple[str, ...]]:

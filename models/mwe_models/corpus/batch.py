@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from mwe_models.corpus.folding import fold_all
 from mwe_models.jit import Bools, Floats, Ints, kernel
 
 NO_VALUE = ("_", "")
@@ -64,6 +65,11 @@ class Column:
 
     def map(self, function: Callable[[str], Any], dtype: DTypeLike) -> NDArray[Any]:
         return np.array(list(map(function, self.values)), dtype)[self.ids]
+
+    @cached_property
+    def folded(self) -> list[str]:
+        """Each of `values`."""
+        return fold_all(self.values)
 
     @cached_property
     def blanks(self) -> list[int]:

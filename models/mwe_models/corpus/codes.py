@@ -30,7 +30,7 @@ def is_rejection(category: str) -> bool:
 
 
 def may_have_codes(table: Table) -> bool:
-    return MWE_COLUMN in table.names or table.mentions(b"MWE=")
+    return MWE_COLUMN in table.names or table.mentions_mwe
 
 
 class Annotation(NamedTuple):

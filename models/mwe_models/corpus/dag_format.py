@@ -64,7 +64,7 @@ def read_dag(
     keep_unsound: bool = False,
 ) -> DagFile:
     """Read UTF-8 text. A row with a negative weight is left out."""
-    limits.check_lines(data)
+    limits.check_lines(spans.count_lines(data))
     check_line_ends(data, first_line)
     starts, ends, kinds, widths = spans.split_lines(data)
     rows = np.flatnonzero(kinds != spans.BLANK)

@@ -19,8 +19,8 @@ class Limits:
     max_lines: int = 1_000_000
     max_readings: int = 1_200_000
 
-    def check_lines(self, data: bytes) -> None:
-        if len(data) > self.max_lines and data.count(b"\n") > self.max_lines:
+    def check_lines(self, lines: int) -> None:
+        if lines > self.max_lines:
             raise BulkError(f"a sentence or graph is over the limit of {self.max_lines:,} lines")
 
     def check_readings(self, readings: int) -> None:

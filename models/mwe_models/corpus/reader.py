@@ -60,7 +60,7 @@ def read_tables(
     The first bad line raises InputError. Given a list `skipped`, bad sentences are left out instead,
     and each adds its error to the list.
     """
-    limits.check_lines(data)
+    limits.check_lines(spans.count_lines(data))
     starts, ends, kinds, widths = spans.split_lines(data)
     # As `cutting.count_sentences` counts, so that the numbers run on from one piece of a file to the next.
     opens_sentence = np.diff((kinds == TOKEN).astype(np.int8), prepend=0) > 0

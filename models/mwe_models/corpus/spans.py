@@ -17,6 +17,10 @@ def as_array(data: bytes) -> Bytes:
     return np.frombuffer(data, np.uint8)
 
 
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(as_array(data) == LF))
+
+
 def split_lines(data: bytes) -> tuple[Ints, Ints, Ints, Ints]:
     """Each line's start, end, kind and number of fields. Only LF ends a line."""
     return _split_lines(as_array(data), np.append(np.flatnonzero(as_array(data) == LF), len(data)))

@@ -20,6 +20,8 @@ from mwe_models.corpus.batch import (
 from mwe_models.jit import Ints
 
 # The comment on a sentence that was passed through, where the format has no other mark for that.
+# A pattern finds it sooner than `bytes.find` does.
+_CODE_IN_MISC = re.compile(b"MWE=")
 UNANNOTATED = "# unannotated ="
 NUMBER = re.compile(r"[0-9]{1,18}")
 
@@ -54,9 +56,10 @@ class Table:
         position = self.names.index(name)
         return self.row_bounds[position], self.row_bounds[position + 1] - 1
 
-    def mentions(self, text: bytes) -> bool:
-        """Whether it may stand anywhere in these lines. Other tables may share `data`."""
-        return self.data.find(text, *self._extent) >= 0
+    @cached_property
+    def mentions_mwe(self) -> bool:
+        """Whether MISC may have a code anywhere in these lines. Other tables may share `data`."""
+        return _CODE_IN_MISC.search(self.data, *self._extent) is not None
 
     def comment_lines(self, start: str) -> Ints:
         """The lines that start so. Its third byte rules out most, far quicker than a search."""
@@ -67,10 +70,13 @@ class Table:
     def comment_values(self, name: str) -> dict[int, str]:
         """By sentence, the value of its comment `# name = value`."""
         pattern = re.compile(rb"#[ \t]*%s[ \t]*=([^\n]*)" % re.escape(name.encode()))
-        values = {found.start(): found[1] for found in pattern.finditer(self.data, *self._extent)}
-        lines = self._comment_lines[np.isin(self.line_starts[self._comment_lines], list(values))]
-        places = zip(self.sentences_at(lines).tolist(), self.line_starts[lines].tolist(), strict=True)
-        return {sentence: values[start].decode().strip() for sentence, start in places if sentence >= 0}
+        # Most comments are ruled out by their second and third bytes.
+        starts = self.line_starts[self._comment_lines]
+        second, third = (spans.as_array(self.data).take(starts + step, mode="clip") for step in (1, 2))
+        lines = self._comment_lines[(second == ord(name[0])) | np.isin(third, list(f"{name[0]} \t".encode()))]
+        matches = (pattern.match(self.data, start) for start in self.line_starts[lines].tolist())
+        found = zip(self.sentences_at(lines).tolist(), matches, strict=True)
+        return {sentence: match[1].decode().strip() for sentence, match in found if match and sentence >= 0}
 
     def sentences_at(self, lines: Ints) -> Ints:
         """The sentence that each line is part of, or -1 in a block that has no words."""

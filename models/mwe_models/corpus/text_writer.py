@@ -12,7 +12,7 @@ from mwe_models.corpus.codes import MISC_PREFIXES, word_codes
 from mwe_models.corpus.lattice import owners_of, starts_of_runs
 from mwe_models.corpus.spacing import GUESSED, NO_SPACE
 from mwe_models.corpus.text import TAGS, SplitText
-from mwe_models.corpus.writers import cupt_header, source_comment, tagging_comments
+from mwe_models.corpus.writers import SOURCE_COMMENT, cupt_header, tagging_comments
 from mwe_models.jit import Bools, Ints
 
 
@@ -130,6 +130,6 @@ def _comments(words: SplitText, tight: Bools, file_format: Format, paragraphs: b
     return [
         "# newpar\n" * (paragraphs and number == 1)
         + f"# sent_id = {name}\n# text = {''.join(spaced[start:stop]).strip()}\n"
-        + (f"{source_comment(name)}\n" if file_format == Format.CUPT else "")
+        + (f"{SOURCE_COMMENT}{name}\n" if file_format == Format.CUPT else "")
         for name, number, (start, stop) in zip(ids, numbers, pairwise(words.starts.tolist()), strict=True)
     ]

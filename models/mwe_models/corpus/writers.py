@@ -15,6 +15,7 @@ from mwe_models.corpus.spacing import NO_SPACE
 from mwe_models.corpus.table import UNANNOTATED, Table
 from mwe_models.jit import Bools, Ints
 
+SOURCE_COMMENT = "# source_sent_id = . . "
 _CONFIDENCE = "# mwe_confidence ="
 
 # Further comment lines, by sentence.
@@ -94,12 +95,13 @@ def source_comments(table: Table) -> dict[int, list[str]]:
     """
     if table.format == Format.CUPT or (table.format == Format.CONLLU and MWE_COLUMN in table.names):
         return {}
-    given, ids = table.comment_values("source_sent_id"), table.comment_values("sent_id")
-    return {
-        sentence: [source_comment("_".join(ids.get(sentence, "").split()) or str(number))]
-        for sentence, number in enumerate(table.sentence_numbers.tolist())
-        if sentence not in given
+    ids = dict(enumerate(map(str, table.sentence_numbers.tolist())))
+    ids |= {
+        sentence: "_".join(name.split()) for sentence, name in table.comment_values("sent_id").items() if name
     }
+    for sentence in table.comment_values("source_sent_id"):
+        del ids[sentence]
+    return {sentence: [SOURCE_COMMENT + name] for sentence, name in ids.items()}
 
 
 def conllu_columns(table: Table) -> dict[str, list[str]]:
@@ -110,10 +112,6 @@ def conllu_columns(table: Table) -> dict[str, list[str]]:
             if NO_SPACE not in misc[row]:
                 misc[row] = NO_SPACE if misc[row] in NO_VALUE else f"{misc[row]}|{NO_SPACE}"
     return columns
-
-
-def source_comment(sentence_id: str) -> str:
-    return f"# source_sent_id = . . {sentence_id}"
 
 
 def _comments(tagged: Tagged, file_format: Format) -> Comments:

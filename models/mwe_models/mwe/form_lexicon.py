@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Batch
+from mwe_models.corpus.folding import fold
 from mwe_models.features.hashing import ABSENT, hash_strings, key_of
 from mwe_models.features.index import index_keys, look_up
 from mwe_models.jit import Bools, Keys
 from mwe_models.mwe.labeller import LabellerDesign
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays, Manifest
-from mwe_models.vocabulary import fold
 
 # Of both versions, less those that `Words` renames.
 _UD_RELATIONS = (

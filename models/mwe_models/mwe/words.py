@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Batch, Column, offsets_of, run_places
+from mwe_models.corpus.folding import fold
 from mwe_models.features.hashing import ABSENT, EMPTY, hash_parts, hash_strings, key_of
 from mwe_models.jit import Bools, Ints, Keys, kernel
-from mwe_models.vocabulary import fold, fold_all
 
 # Corpora from before Universal Dependencies 2 have the old names, and today's parsers write the new.
 _UD2_DEPRELS = {
@@ -43,7 +43,7 @@ class Words:
     @classmethod
     def of(cls, batch: Batch, columns: Collection[str]) -> Self:
         """Of the optional columns, only those in `columns` are read."""
-        form, prefix, suffix = hash_parts(fold_all(batch.form.values), slice(None), slice(3), slice(-3, None))
+        form, prefix, suffix = hash_parts(batch.form.folded, slice(None), slice(3), slice(-3, None))
         attributes = {
             "form": form[batch.form.ids],
             "prefix": _or_absent(prefix)[batch.form.ids],
@@ -105,7 +105,7 @@ class Words:
 
 def _read(column: Column, used: bool) -> tuple[Ints, list[str]]:
     column = column if used else Column.blank(len(column.ids))
-    values = fold_all(column.values)
+    values = column.folded.copy()
     for place in column.blanks:
         values[place] = ""
     return column.ids, values

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from mwe_models.corpus.batch import NO_VALUE, Batch, Column
+from mwe_models.corpus.folding import fold
 from mwe_models.jit import Bools, Ints
 from mwe_models.neural import embeddings, encoders
 from mwe_models.neural.batching import Ragged, Tokens
 from mwe_models.neural.network import Body
 from mwe_models.neural.settings import Embedding, Layers
-from mwe_models.vocabulary import fold
 
 # Symbols of more than one character, which no word has.
 _START, _END = "<w>", "</w>"

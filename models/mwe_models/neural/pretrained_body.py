@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from mwe_common.errors import ModelError
 from mwe_models.corpus.batch import Batch, offsets_of, run_places
+from mwe_models.corpus.folding import composed
 from mwe_models.jit import Bools, Ints
 from mwe_models.neural.batching import Ragged, Tokens
 from mwe_models.neural.network import Body
-from mwe_models.vocabulary import composed
 
 _LONGEST_WINDOW = 256
 _MOST_SUBWORDS = 12

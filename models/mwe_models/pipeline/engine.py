@@ -6,18 +6,11 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from mwe_common.choices import Strategy, Verb
 from mwe_common.cutting import Chunk, Piece
 from mwe_common.errors import UnavailableError
 from mwe_common.formats import InputFormat
-from mwe_common.requests import (
-    MORPH_MODEL,
-    FileRequest,
-    SegmentRequest,
-    Strategy,
-    TagRequest,
-    TextsRequest,
-    Verb,
-)
+from mwe_common.requests import MORPH_MODEL, FileRequest, SegmentRequest, TagRequest, TextsRequest
 from mwe_models import kinds
 from mwe_models.corpus.limits import Limits
 from mwe_models.jit import announce_compiling

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from mwe_common.choices import Verb
 from mwe_common.cutting import Chunk, Joiner, Piece
 from mwe_common.errors import InputError, RequestError, errors_in
 from mwe_common.formats import InputFormat, OutputFormat
-from mwe_common.requests import FileRequest, Verb
+from mwe_common.requests import FileRequest
 from mwe_common.results import Summary
 from mwe_models.corpus.lexicon_file import read_expressions
 from mwe_models.corpus.reader import to_utf8

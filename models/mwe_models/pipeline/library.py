@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 import msgspec
 
+from mwe_common.choices import Verb
 from mwe_common.cores import available_cores
 from mwe_common.cutting import Chunk, Piece
 from mwe_common.errors import ModelError, RequestError
@@ -33,7 +34,6 @@ from mwe_common.requests import (
     FileRequest,
     SegmentRequest,
     TagRequest,
-    Verb,
     not_unicode,
     segment_request,
     tag_request,

@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mwe_common.choices import Strategy, Verb
 from mwe_common.cutting import Piece, last_header
 from mwe_common.errors import RequestError
 from mwe_common.formats import MWE_COLUMN, Format, InputFormat, OutputFormat, default_output_format
-from mwe_common.requests import FileRequest, GivenSentence, Strategy, Verb
+from mwe_common.requests import FileRequest, GivenSentence
 from mwe_common.results import Summary
 from mwe_models.corpus.batch import offsets_of
 from mwe_models.corpus.codes import may_have_codes, read_codes

@@ -7,9 +7,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from mwe_common.choices import Verb
 from mwe_common.errors import BulkError, RequestError
 from mwe_common.formats import MWE_COLUMN, Format, OutputFormat, default_output_format
-from mwe_common.requests import FileRequest, Verb
+from mwe_common.requests import FileRequest
 from mwe_common.results import Lack, Summary
 from mwe_models.corpus.batch import Batch, Marginals, Mwe
 from mwe_models.corpus.codes import Annotation, count_mwes, read_codes

@@ -8,18 +8,11 @@ from typing import Any
 
 import msgspec
 
+from mwe_common.choices import Strategy, Verb
 from mwe_common.cutting import MAX_PARAGRAPH_BYTES, Chunk, Piece
 from mwe_common.errors import BulkError, InputError, errors_in
 from mwe_common.formats import InputFormat
-from mwe_common.requests import (
-    FileRequest,
-    GivenSentence,
-    SegmentRequest,
-    Strategy,
-    TagRequest,
-    TextsRequest,
-    Verb,
-)
+from mwe_common.requests import FileRequest, GivenSentence, SegmentRequest, TagRequest, TextsRequest
 from mwe_models.corpus.expressions import expression_of, lexicon_of
 from mwe_models.mwe.choice import DEFAULT_OPTIONS, MweOptions
 from mwe_models.pipeline import records

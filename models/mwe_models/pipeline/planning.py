@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from mwe_common.choices import Verb
 from mwe_common.cutting import Chunk
 from mwe_common.errors import InputError, RequestError
 from mwe_common.formats import Format, InputFormat, OutputFormat
-from mwe_common.requests import FileRequest, Verb
+from mwe_common.requests import FileRequest
 from mwe_models.corpus.batch import Batch
 from mwe_models.corpus.limits import Limits
 from mwe_models.mwe.choice import DEFAULT_OPTIONS, MweOptions

@@ -4,10 +4,11 @@ import re
 
 import msgspec
 
+from mwe_common.choices import OnError
 from mwe_common.cutting import Chunk, last_header
 from mwe_common.errors import BulkError, InputError
 from mwe_common.formats import MWE_COLUMN, Format, InputFormat, OutputFormat
-from mwe_common.requests import FileRequest, OnError
+from mwe_common.requests import FileRequest
 from mwe_common.results import Fault, Summary
 from mwe_models.corpus.codes import CATEGORY
 from mwe_models.corpus.spacing import NO_SPACE

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from mwe_common.choices import Strategy
 from mwe_common.errors import InputError
-from mwe_common.requests import Strategy
 from mwe_models.corpus.lattice import Lattice
 from mwe_models.jit import Bools, Floats, Ints, kernel
 from mwe_models.polish.options import Frequencies

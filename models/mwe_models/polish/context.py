@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
+from mwe_models.corpus.folding import composed, fold_all
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, Lattice
 from mwe_models.features.hashing import ABSENT, hash_parts, hash_strings
 from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.polish import parts
-from mwe_models.vocabulary import composed, fold_all
 
 # What is seen where there is no edge. That is an observation too.
 _NOTHING = np.uint64(0x5EED)

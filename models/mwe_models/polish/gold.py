@@ -10,6 +10,7 @@ import numpy as np
 from mwe_common.errors import InputError, quote
 from mwe_models.corpus.batch import NO_VALUE, Column, offsets_of
 from mwe_models.corpus.dag_format import DagFile
+from mwe_models.corpus.folding import fold
 from mwe_models.corpus.lattice import Lattice
 from mwe_models.corpus.spacing import glued_words, paragraph_openers
 from mwe_models.corpus.table import Table
@@ -18,7 +19,6 @@ from mwe_models.jit import Bools, Ints
 from mwe_models.polish.analysis import analyse_text
 from mwe_models.polish.morfeusz import Analyser, Supplement
 from mwe_models.polish.parts import clean_lemma
-from mwe_models.vocabulary import fold
 
 # Without `# newpar` comments, so many sentences make a paragraph, to teach where sentences end.
 _SENTENCES_IN_A_PARAGRAPH = 4

@@ -4,7 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from mwe_models.vocabulary import composed
+from mwe_models.corpus.folding import composed
 
 # "tag capital ending" to how many letters to cut, what to add, and whether to lower the case.
 Rules = dict[str, tuple[int, str, bool]]

@@ -11,8 +11,8 @@ from itertools import product
 from typing import NamedTuple
 
 from mwe_common.errors import ModelError, UnavailableError
+from mwe_models.corpus.folding import fold
 from mwe_models.corpus.tagset import UNKNOWN, Tagset
-from mwe_models.vocabulary import fold
 
 # Morfeusz's time grows exponentially with the marks in a run, and its memory fast with the digits. So it
 # gets a run in pieces with a few marks each, and no piece that is very long.

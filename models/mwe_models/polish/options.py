@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mwe_common.requests import Strategy
+from mwe_common.choices import Strategy
 
 # For each ambiguous form, how often it was the right segment, and how often not.
 Frequencies = dict[str, tuple[int, int]]

@@ -14,8 +14,8 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from mwe_common.choices import Strategy
 from mwe_common.errors import InputError
-from mwe_common.requests import Strategy
 from mwe_models.corpus.batch import Column, offsets_of
 from mwe_models.corpus.lattice import Lattice, Tagging, firsts_of_runs, owners_of, starts_of_runs
 from mwe_models.corpus.tagset import Tagset

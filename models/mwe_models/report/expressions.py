@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
 from mwe_models.corpus.codes import read_codes
+from mwe_models.corpus.folding import composed
 from mwe_models.corpus.spacing import glued_words
 from mwe_models.corpus.table import Table
 from mwe_models.text.dictionary import lemmatise
-from mwe_models.vocabulary import composed
 
 GAP = "…"
 _CONTEXT_WORDS = 7

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from simplemma import Lemmatizer
@@ -11,10 +11,12 @@ from simplemma.strategies.dictionaries import StreamDictionaryFactory
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from mwe_models.corpus.batch import Column
-from mwe_models.vocabulary import composed
+from mwe_models.corpus.folding import composed
 
 _ALIASES = {"bs": "hbs", "hr": "hbs", "sh": "hbs", "sr": "hbs", "no": "nb"}
-_LONGEST_LOOKED_UP = 60
+# In characters: once composed, and as it may be written.
+_LONGEST_LOOKED_UP, _LONGEST_SPELT = 60, 240
+_FORMS_REMEMBERED = 2**16
 # Shorter words recur by chance in other languages.
 _SHORTEST_SAMPLED, _SAMPLED_WORDS = 4, 300
 _LEAST_KNOWN_SHARE = 0.7
@@ -47,22 +49,22 @@ def detect_dictionary(forms: Column) -> str | None:
 
 def lemmatise(forms: Column, dictionary: str) -> Column:
     """A word that the dictionary cannot account for is its own lemma."""
-    lemmatizer = _lemmatizer()
-    words = [composed(form).strip() for form in forms.values]
-    lemmas = [
-        lemmatizer.lemmatize(word, dictionary) if _worth_looking_up(word) else form
-        for word, form in zip(words, forms.values, strict=True)
-    ]
-    return Column(forms.ids, lemmas)
+    return Column(
+        forms.ids,
+        [_lemma_of(form, dictionary) if len(form) <= _LONGEST_SPELT else form for form in forms.values],
+    )
+
+
+@lru_cache(_FORMS_REMEMBERED)
+def _lemma_of(form: str, dictionary: str) -> str:
+    word = composed(form).strip()
+    is_worth_it = len(word) <= _LONGEST_LOOKED_UP and any(map(str.isalpha, word))
+    return _lemmatizer().lemmatize(word, dictionary) if is_worth_it else form
 
 
 @cache
 def _lemmatizer() -> Lemmatizer:
-    return Lemmatizer(lemmatization_strategy=DefaultStrategy(low_memory=True))
-
-
-def _worth_looking_up(word: str) -> bool:
-    return len(word) <= _LONGEST_LOOKED_UP and any(map(str.isalpha, word))
+    return Lemmatizer(cache_max_size=0, lemmatization_strategy=DefaultStrategy(low_memory=True))
 
 
 def _is_plain(form: str) -> bool:

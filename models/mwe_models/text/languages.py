@@ -16,7 +16,7 @@ from mwe_models.corpus.lattice import starts_of_runs
 from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Bools, Floats, Ints, Keys
 from mwe_models.text.dictionary import plain_language
-from mwe_models.vocabulary import LEAST_FIT, Vocabulary, count_letters, fold_all
+from mwe_models.vocabulary import LEAST_FIT, Vocabulary, count_letters
 
 # One sentence in ten of a model's own language fits less, and hardly any of another language fits more.
 DOUBTFUL_FIT = 0.65
@@ -99,7 +99,7 @@ class Sample:
 
     @cached_property
     def _keys(self) -> Keys:
-        return hash_strings(fold_all(self.forms.values))
+        return hash_strings(self.forms.folded)
 
 
 @dataclass(frozen=True)

@@ -2,21 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import chain, pairwise
 
 import numpy as np
 from simplemma import split_sentences
 from simplemma.tokenizer import TOKREGEX
 
-from mwe_models.corpus.batch import Column
+from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.corpus.text import SplitText, begins_of
 from mwe_models.vocabulary import Vocabulary
 
 Span = tuple[int, int]
 
-_PARAGRAPH, _LINE = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*\n))*+"), re.compile(r"\S.*")
+_PARAGRAPH, _LINE = re.compile(r"\S(?:[^\n]++|\n(?![^\S\n]*\n))*+"), re.compile(r"\S.*")
 _JOINT = re.compile(r"['’-]")
 _UP_TO_STOP = re.compile(r"\S.*?(?:[.!?।؟](?=\s)|\Z)", re.DOTALL)
 # In characters.
@@ -25,33 +25,52 @@ _LONG_SENTENCE, _ENDLESS_SENTENCE = 1_000, 15_000
 _PLAIN_TEXT_MARK = re.compile(r"--++|\*++|(?<!\w)_++|(?<!_)_++(?!\w)")
 _CLOSING = ".,;:!?)]>\"'”’»"
 _LONGEST_SPLIT = 60
+# By far the commonest kind of run that is not one word.
+_WORD_AND_MARK = re.compile(r"[A-Za-z]+[,.;:!?]")
+# About 10 MB for each model. A text's runs come again in its next chunk.
+_RUNS_REMEMBERED, _LONGEST_REMEMBERED = 30_000, 16
 
 
 def split_text(
     text: str, dictionary: str | None, known: Vocabulary, *, by_line: bool = False, first_line: int = 1
 ) -> SplitText:
     """Blank lines part paragraphs. With `by_line`, each line is one sentence."""
-    words_of = cache(partial(split_run, known=known))
-    forms: list[str] = []
-    starts, lines, line, counted = [0], [], first_line, 0
+    runs: list[str] = []
+    run_starts, lines, line, counted = [0], [], first_line, 0
     for paragraph in (_LINE if by_line else _PARAGRAPH).finditer(text):
         line, counted = line + text.count("\n", counted, paragraph.start()), paragraph.start()
         for sentence in [paragraph[0]] if by_line else _sentences(paragraph[0], dictionary):
-            forms += chain.from_iterable(map(words_of, sentence.split()))
-            starts.append(len(forms))
+            runs += sentence.split()
+            run_starts.append(len(runs))
             lines.append(line)
-    form = Column.of(forms)
+
+    # Each distinct run is split once.
+    distinct, remembered = Column.of(runs), _splitter_for(known)
+    words = [
+        remembered(run) if len(run) <= _LONGEST_REMEMBERED and not run.isalpha() else split_run(run, known)
+        for run in distinct.values
+    ]
+    counts = np.fromiter(map(len, words), np.int64, len(words))
+    form = Column.of(chain.from_iterable(words)).select(run_places(offsets_of(counts), distinct.ids))
+    starts = offsets_of(counts[distinct.ids])[run_starts]
     lengths = form.map(len, np.int64)
-    begins, guessed = begins_of(text, lengths), np.zeros(len(forms), np.bool_)
-    return SplitText(np.array(starts), np.array(lines, np.int64), form, begins, begins + lengths, guessed)
+    begins, guessed = begins_of(text, lengths), np.zeros(len(lengths), np.bool_)
+    return SplitText(starts, np.array(lines, np.int64), form, begins, begins + lengths, guessed)
 
 
 def split_run(run: str, known: Vocabulary) -> list[str]:
     """The words of some characters that have no white space between them."""
     if run.isalpha():
         return [run]
+    if _WORD_AND_MARK.fullmatch(run):
+        return [run[:-1], run[-1]]
     ends = [start + end for start, stop in _tokens(run) for end in _parts(run[start:stop], known)]
     return [run[start:end] for start, end in pairwise([0, *ends])]
+
+
+@lru_cache(maxsize=4)
+def _splitter_for(known: Vocabulary) -> Callable[[str], list[str]]:
+    return lru_cache(_RUNS_REMEMBERED)(partial(split_run, known=known))
 
 
 def _sentences(paragraph: str, dictionary: str | None) -> Iterator[str]:
@@ -66,7 +85,7 @@ def _tokens(run: str) -> list[Span]:
     if run.isalpha():
         return [(0, len(run))]
     letters = list(run)
-    for at in range(1, len(run)):
+    for at in () if run.isascii() else range(1, len(run)):
         if letters[at - 1].isalpha() and unicodedata.category(run[at]) in ("Mn", "Mc", "Me", "Cf"):
             letters[at] = "a"
     bounds = {bound for token in TOKREGEX.finditer("".join(letters)) for bound in token.span()}
@@ -83,7 +102,7 @@ def _parts(token: str, known: Vocabulary) -> list[int]:
         return [len(token)]
 
     def count(part: str) -> int:
-        return known.count(part.replace("’", "'")) + known.count(part) * ("’" in part)
+        return known.count(part) + (known.count(part.replace("’", "'")) if "’" in part else 0)
 
     if count(token):
         return [len(token)]

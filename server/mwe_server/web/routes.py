@@ -8,18 +8,10 @@ from msgspec.structs import replace
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import UploadFile
 
+from mwe_common.choices import OnError, Strategy, Verb
 from mwe_common.cutting import Chunk, Piece
 from mwe_common.formats import InputFormat, OutputFormat
-from mwe_common.requests import (
-    MIN_CONFIDENCE,
-    FileRequest,
-    OnError,
-    SegmentRequest,
-    Strategy,
-    TagRequest,
-    TextsRequest,
-    Verb,
-)
+from mwe_common.requests import MIN_CONFIDENCE, FileRequest, SegmentRequest, TagRequest, TextsRequest
 from mwe_common.results import ChoiceReply, ModelsReply, TagReply, TextsReply
 from mwe_server.dispatch import Dispatcher
 from mwe_server.errors import RefusalError

@@ -1,0 +1,20 @@
+"""Words as they are looked up."""
+
+import unicodedata
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", ""))
+
+
+def fold(text: str) -> str:
+    """A word as it is looked up. Stored models depend on this."""
+    if text.isascii():
+        return text.strip().lower()
+    return composed(text.casefold()).strip()
+
+
+def fold_all(texts: list[str]) -> list[str]:
+    """`fold` of each, in a few calls of C."""
+    folded = composed("\n".join(texts).casefold()).split("\n")
+    return list(map(str.strip, folded)) if len(folded) == len(texts) else list(map(fold, texts))
