@@ -68,3 +68,7 @@ __getattr__ = on_first_use(
     __all__,
     {"mwe_client._async_client": "AsyncClient", "mwe_client._client": "Client", "mwe_client._local": "local"},
 )
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, Unpack
 
@@ -13,7 +13,7 @@ from mwe_client import _calls
 from mwe_client._defaults import BATCHES_IN_FLIGHT, RETRIES, TIMEOUT_SECONDS
 from mwe_client._endpoint import Call, Endpoint, Parsed
 from mwe_common.choices import Verb
-from mwe_common.errors import LimitError
+from mwe_common.errors import InputError
 from mwe_common.options import (
     MarginalsFileOptions,
     Output,
@@ -27,7 +27,7 @@ from mwe_common.options import (
 )
 from mwe_common.plan import FileRun
 from mwe_common.requests import TextsRequest, segment_request, tag_request
-from mwe_common.results import ModelInfo, Result, Summary
+from mwe_common.results import ModelInfo, Result, Summary, TextsReply
 from mwe_common.stream import stream
 from mwe_common.texts import TextBatches
 
@@ -73,22 +73,23 @@ class AsyncClient:
     ) -> AsyncIterator[Result]:
         """For `async for`."""
         batches = TextBatches(texts, options)
-        in_flight: deque[asyncio.Task[list[Result]]] = deque()
+        in_flight: deque[tuple[TextsRequest, asyncio.Task[TextsReply]]] = deque()
         try:
             async for request in _requests_of(texts, batches):
-                in_flight.append(asyncio.create_task(self._tag_batch(batches, request)))
+                in_flight.append((request, asyncio.create_task(self._send(_calls.tag_texts(request)))))
                 while in_flight and (
-                    len(in_flight) == BATCHES_IN_FLIGHT or not batches.has_model or in_flight[0].done()
+                    len(in_flight) == BATCHES_IN_FLIGHT or not batches.has_model or in_flight[0][1].done()
                 ):
-                    for result in await in_flight.popleft():
+                    async for result in self._results(batches, *in_flight.popleft()):
                         yield result
             while in_flight:
-                for result in await in_flight.popleft():
+                async for result in self._results(batches, *in_flight.popleft()):
                     yield result
         finally:
-            for task in in_flight:
-                task.cancel()
-            await asyncio.gather(*in_flight, return_exceptions=True)
+            for _, reply in in_flight:
+                reply.cancel()
+            await asyncio.gather(*(reply for _, reply in in_flight), return_exceptions=True)
+        batches.finish()
 
     async def marginals(self, sentences: Sentences | None = None, **options: Unpack[TagOptions]) -> Result:
         return await self._send(_calls.tag(Verb.MARGINALS, tag_request(sentences, options)))
@@ -123,12 +124,16 @@ class AsyncClient:
                 parsed = self._endpoint.read(call, reply)
         return parsed
 
-    async def _tag_batch(self, batches: TextBatches, request: TextsRequest) -> list[Result]:
+    async def _results(
+        self, batches: TextBatches, request: TextsRequest, reply: Awaitable[TextsReply]
+    ) -> AsyncIterator[Result]:
         try:
-            return batches.results(await self._send(_calls.tag_texts(request)))
-        except LimitError as error:
-            halves = batches.halves(request, error)
-            return [each for half in halves for each in await self._tag_batch(batches, half)]
+            for result in batches.results(await reply):
+                yield result
+        except InputError as error:
+            for half in batches.halves(request, error):
+                async for result in self._results(batches, half, self._send(_calls.tag_texts(half))):
+                    yield result
 
     async def _stream(self, run: FileRun) -> Summary:
         """The files are read and written in a thread, which has the loop send each chunk."""
@@ -163,8 +168,9 @@ async def _requests_of(
         for request in batches.of(texts):
             yield request
         return
-    async for text in texts:
-        for request in batches.add(text):
-            yield request
+    with batches.reading():
+        async for text in texts:
+            for request in batches.add(text):
+                yield request
     for request in batches.rest():
         yield request

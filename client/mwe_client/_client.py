@@ -12,7 +12,6 @@ from mwe_client import _calls
 from mwe_client._defaults import BATCHES_IN_FLIGHT, RETRIES, TIMEOUT_SECONDS
 from mwe_client._endpoint import Call, Endpoint, Parsed
 from mwe_common.choices import Verb
-from mwe_common.errors import LimitError
 from mwe_common.options import (
     MarginalsFileOptions,
     Output,
@@ -26,7 +25,7 @@ from mwe_common.options import (
 )
 from mwe_common.plan import FileRun
 from mwe_common.requests import TextsRequest, segment_request, tag_request
-from mwe_common.results import ModelInfo, Result, Summary
+from mwe_common.results import ModelInfo, Result, Summary, TextsReply
 from mwe_common.sending import in_thread
 from mwe_common.stream import stream
 from mwe_common.texts import TextBatches
@@ -106,20 +105,20 @@ class Client:
         return stream(run, _calls.ServerTagging(lambda call: in_thread(partial(self._send, call))))
 
     def _tag_batches(self, batches: TextBatches, requests: Iterable[TextsRequest]) -> Iterator[Result]:
-        in_flight: deque[Future[list[Result]]] = deque()
-        for request in requests:
-            in_flight.append(in_thread(partial(self._tag_batch, batches, request)))
-            while in_flight and (
-                len(in_flight) == BATCHES_IN_FLIGHT or not batches.has_model or in_flight[0].done()
-            ):
-                yield from in_flight.popleft().result()
-        while in_flight:
-            yield from in_flight.popleft().result()
+        def send(request: TextsRequest) -> TextsReply:
+            return self._send(_calls.tag_texts(request))
 
-    def _tag_batch(self, batches: TextBatches, request: TextsRequest) -> list[Result]:
-        try:
-            return batches.results(self._send(_calls.tag_texts(request)))
-        except LimitError as error:
-            return [
-                each for half in batches.halves(request, error) for each in self._tag_batch(batches, half)
-            ]
+        def oldest() -> Iterator[Result]:
+            request, reply = in_flight.popleft()
+            return batches.tagged(request, lambda part: reply.result() if part is request else send(part))
+
+        in_flight: deque[tuple[TextsRequest, Future[TextsReply]]] = deque()
+        for request in requests:
+            in_flight.append((request, in_thread(partial(send, request))))
+            while in_flight and (
+                len(in_flight) == BATCHES_IN_FLIGHT or not batches.has_model or in_flight[0][1].done()
+            ):
+                yield from oldest()
+        while in_flight:
+            yield from oldest()
+        batches.finish()

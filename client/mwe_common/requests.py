@@ -142,12 +142,22 @@ def segment_request(text: str | None, options: SegmentOptions) -> SegmentRequest
 
 def request_of(fields: Mapping[str, object], kind: type[Request]) -> Request:
     """A field that is None has its default."""
+    given = {name: value for name, value in fields.items() if value is not None}
     try:
-        return msgspec.convert(
-            {name: value for name, value in fields.items() if value is not None}, kind, strict=False
-        )
+        return msgspec.convert(msgspec.to_builtins(given, enc_hook=plain_value), kind, strict=False)
     except msgspec.ValidationError as error:
         raise RequestError(_described(error)) from None
+
+
+def plain_value(value: Any) -> Any:
+    """Of the likes of numpy's numbers and lxml's strings."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "item"):
+        return value.item()
+    raise RequestError(f"expected text or a number, but found a {type(value).__name__}")
 
 
 def read_request(body: bytes, kind: type[Request]) -> Request:
@@ -161,9 +171,9 @@ def read_request(body: bytes, kind: type[Request]) -> Request:
         ) from None
 
 
-def not_unicode(error: UnicodeEncodeError) -> RequestError:
+def not_unicode(error: UnicodeEncodeError, place: str = "the input") -> RequestError:
     """A string of Python may hold a lone surrogate, such as an undecodable byte leaves."""
-    return RequestError(f"the input has {error.object[error.start]!a}, which is no character")
+    return RequestError(f"{place} has {error.object[error.start]!a}, which is no character")
 
 
 def _fields_of(words: Sequence[Word | Mapping[str, Any] | str]) -> list[Mapping[str, Any]]:
@@ -175,7 +185,7 @@ def _fields_of(words: Sequence[Word | Mapping[str, Any] | str]) -> list[Mapping[
             fields.append({"form": word})
         elif isinstance(word, Word):
             fields.append({name: getattr(word, name) for name in _WORD_FIELDS})
-        elif isinstance(word, Mapping) and "text" in word and "form" not in word:
+        elif isinstance(word, Mapping) and {"id", "text"} <= word.keys() and "form" not in word:
             fields += _from_stanza(word)
         else:
             fields.append(word)
@@ -184,7 +194,7 @@ def _fields_of(words: Sequence[Word | Mapping[str, Any] | str]) -> list[Mapping[
 
 def _from_stanza(entry: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The word, or none for a multiword token or an empty node, whose id is two numbers."""
-    ids = entry["id"] if isinstance(entry.get("id"), list | tuple) else [entry.get("id")]
+    ids = entry["id"] if isinstance(entry["id"], list | tuple) else [entry["id"]]
     columns = {name: entry[name] for name in _WORD_FIELDS if name in entry}
     return [columns | {"id": ids[0], "form": entry["text"]}] if len(ids) == 1 else []
 

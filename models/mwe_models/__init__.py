@@ -69,3 +69,7 @@ __getattr__ = on_first_use(
         "mwe_models.pipeline.library": "Pipeline load",
     },
 )
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -4,21 +4,28 @@ spaCy imports this module whenever it starts, so the models are imported only wh
 """
 
 import shutil
-from collections.abc import Iterable, Iterator
+import weakref
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, Self
+from zipfile import ZipFile
 
 from spacy.language import Language
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span, SpanGroup, Token
+from spacy.util import raise_error
 
 import mwe_models
-from mwe_common.errors import ModelError
+from mwe_common.errors import InputError, ModelError, quote
 from mwe_common.files import model_folder_of
 from mwe_common.options import TagOptions
+
+ErrorHandler = Callable[[str, Any, list[Doc], Exception], object]
 
 # The MWEs are kept in this group of `doc.spans`, which DocBin stores without being asked.
 SPAN_KEY = "mwes"
@@ -60,15 +67,22 @@ def make_mwe_tagger(
     device: str | None,
 ) -> "MweTagger":
     """`model` is a name or a folder, and by default the language of `nlp`."""
-    return MweTagger(model or str(nlp.lang), device, {"min_confidence": min_confidence, "lexicon": lexicon})
+    return MweTagger(
+        name, model or str(nlp.lang), device, {"min_confidence": min_confidence, "lexicon": lexicon}
+    )
 
 
 class MweTagger:
-    def __init__(self, model: str, device: str | None, options: TagOptions) -> None:
+    def __init__(self, name: str, model: str, device: str | None, options: TagOptions) -> None:
+        self.name = name
         self._model: str | Path = model
         self._device, self._options, self._sentencizer = device, options, Sentencizer()
-        # A folder that is not there may yet come from `from_disk`.
+        self._error_handler: ErrorHandler = raise_error
         folder = model_folder_of(model)
+        if folder and folder.name == model:
+            # Wherever the saved pipeline is loaded, that would have to be a bundled model's name.
+            raise ModelError(f"name the folder {model} as a path: ./{model}")
+        # A folder that is not there may yet come from `from_disk`.
         if folder is None or folder.exists():
             self._pipeline.tag([], **options)
 
@@ -79,8 +93,29 @@ class MweTagger:
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         rest = iter(docs)
         while batch := list(islice(rest, batch_size)):
-            self._tag(batch)
-            yield from batch
+            try:
+                self._tag(batch)
+            except InputError:
+                yield from self._one_by_one(batch)
+            else:
+                yield from batch
+
+    def get_error_handler(self) -> ErrorHandler:
+        return self._error_handler
+
+    def set_error_handler(self, handler: ErrorHandler) -> None:
+        self._error_handler = handler
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        with TemporaryDirectory() as scratch:
+            self.to_disk(Path(scratch, "part"))
+            return Path(shutil.make_archive(f"{scratch}/all", "zip", scratch, "part")).read_bytes()
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        scratch = mkdtemp()
+        weakref.finalize(self, shutil.rmtree, scratch)
+        ZipFile(BytesIO(data)).extractall(scratch)
+        return self.from_disk(Path(scratch, "part"))
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """A user's own model goes with it, so that the saved pipeline works on another machine."""
@@ -90,6 +125,7 @@ class MweTagger:
         if folder.parent != Path(path).resolve():
             if Path(path).exists():
                 shutil.rmtree(path)
+            Path(path).mkdir()
             if not model.bundled:
                 shutil.copytree(folder, Path(path, model.name))
 
@@ -105,6 +141,17 @@ class MweTagger:
         if pipeline.model and pipeline.model.task != "mwe":
             raise ModelError(f"{pipeline.model.name} finds no MWEs; name a model that does")
         return pipeline
+
+    def _one_by_one(self, docs: list[Doc]) -> Iterator[Doc]:
+        """So that a bad document takes no other with it."""
+        for doc in docs:
+            try:
+                self._tag([doc])
+            except InputError as error:
+                error.message = f"the document {quote(doc.text)}: {error.message}"
+                self._error_handler(self.name, self, [doc], error)
+            else:
+                yield doc
 
     def _tag(self, docs: list[Doc]) -> None:
         sentences = [self._sentences_of(doc) for doc in docs]

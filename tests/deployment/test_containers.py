@@ -112,7 +112,8 @@ def test_a_replica_killed_in_the_middle_of_a_corpus_changes_nothing(toy_model, f
         assert '"their_statuses":"502, 200"' in (tmp_path / "access.log").read_text()
 
         reply = http.post("/v1/tag/file?on_error=keep&model=toy", content="Zebulon\n\n" * 500)
-        assert reply.headers["X-Request-ID"] in (tmp_path / "access.log").read_text()
+        # nginx logs a request after it has replied.
+        assert eventually(lambda: reply.headers["X-Request-ID"] in (tmp_path / "access.log").read_text())
         assert eventually(lambda: reply.headers["X-Request-ID"] in other.log)
         assert http.post("/v1/tag/file", content=b"#" * (2**24 + 1)).json()["code"] == "limit_exceeded"
         other.kill()

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -115,6 +116,7 @@ def test_the_polish_verbs_are_the_clients(client, file):
         {"text": "Give \udc80 up.", "model": "en"},
         {"sentences": [["Give", "\udc80"]], "model": "en"},
         {"sentences": [[{"form": "a", "lema": "a"}]]},
+        {"sentences": [[{"text": "a", "lema": "a"}]]},
         {"dag": "0\t1"},
         {},
     ],
@@ -177,13 +179,55 @@ def test_one_model_is_chosen_for_all_the_texts(pipeline, http):
     assert (reply["model"], [len(each["sentences"]) for each in reply["results"]]) == ("en", [0, 1])
 
 
-def test_a_bad_text_is_named(pipeline, client):
-    texts = ["Give up."] * 1200 + ["Give\nup " + "a" * 10_001]
+@pytest.mark.parametrize(
+    ("bad", "kind", "message"),
+    [
+        ("Give\nup " + "a" * 10_001, LimitError, r"^2: texts\[2500\]: the word has 10,001"),
+        ("Give \udc80", RequestError, r"^texts\[2500\] has"),
+        (None, TypeError, r"^texts\[2500\] is of the type NoneType"),
+    ],
+    ids=["long", "surrogate", "none"],
+)
+def test_a_bad_text_is_named_after_the_results_of_all_before_it(pipeline, client, server, bad, kind, message):
+    texts, counts = ["Give up."] * 2500 + [bad, "Go on."], []
+
+    async def of_async(results):
+        async with AsyncClient(server) as tagger:
+            async for result in tagger.tag_texts(texts, model="en"):
+                results.append(result)
+
+    for gather in (
+        lambda results: results.extend(pipeline.tag_texts(texts, model="en")),
+        lambda results: results.extend(client.tag_texts(texts, model="en")),
+        lambda results: asyncio.run(of_async(results)),
+    ):
+        with pytest.raises(kind, match=message):
+            gather(results := [])
+        counts.append(len(results))
+    assert counts == [2500] * 3
+
+
+def test_one_text_is_not_taken_for_many(pipeline):
+    with pytest.raises(TypeError, match="one text goes to tag"):
+        pipeline.tag_texts("Give up.")
+
+
+def test_numpys_strings_and_numbers_are_plain_ones(pipeline, client):
+    texts, words = (
+        np.array(["She gave up."]),
+        [Word(form, head=head) for form, head in zip(np.array(["Give", "up"]), np.arange(2), strict=True)],
+    )
     for tagger in (pipeline, client):
-        with pytest.raises(LimitError, match=r"^2: texts\[1200\]: the word has 10,001"):
-            list(tagger.tag_texts(texts, model="en"))
-        with pytest.raises(TypeError, match="one text goes to tag"):
-            tagger.tag_texts("Give up.")
+        plain = tagger.tag(text="She gave up.", min_confidence=0.5, lexicon={"give up": "X"})
+
+        assert (
+            tagger.tag(text=texts[0], min_confidence=np.float32(0.5), lexicon={np.str_("give up"): "X"})
+            == plain
+        )
+        assert list(tagger.tag_texts(texts, min_confidence=0.5, lexicon={"give up": "X"})) == [plain]
+        assert tagger.tag([words], model="en") == tagger.tag(
+            [[Word("Give", head=0), Word("up", head=1)]], model="en"
+        )
 
 
 def test_texts_are_sent_in_smaller_batches_to_a_server_that_takes_less(pipeline):
@@ -201,7 +245,7 @@ def test_a_pipeline_is_pickled_as_its_name_and_checksum(toy_model, tmp_path):
         pickle.dumps(load(folder)),
         [[Word("zubas", "zub", "VERB", 0, "root"), Word("fóg", "fóg", "ADV", 1, "advmod")]],
     )
-    code = "import pickle, sys; pickle.load(sys.stdin.buffer)"
+    code = "import pickle, sys; pipeline = pickle.load(sys.stdin.buffer); print('read'); pipeline.tag([])"
 
     assert len(pickled) < 2000
     assert pickle.loads(pickled).tag(words) == load(folder).tag(words)
@@ -209,6 +253,7 @@ def test_a_pipeline_is_pickled_as_its_name_and_checksum(toy_model, tmp_path):
     shutil.rmtree(folder)
     shutil.copytree(BUNDLED / "ga", folder)
     elsewhere = subprocess.run([sys.executable, "-c", code], input=pickled, capture_output=True)
+    assert elsewhere.stdout == b"read\n"
     assert b"the model mine here is not the one" in elsewhere.stderr
 
 
@@ -244,6 +289,8 @@ def test_a_wrong_name_or_folder_is_refused_at_once(tmp_path):
         load("english")
     with pytest.raises(ModelError, match="nowhere"):
         load(tmp_path / "nowhere")
+    with pytest.raises(ModelError, match="would both be the model en"):
+        load(model_folders=[BUNDLED / "en", tmp_path / "en"])
 
 
 def test_limits_may_be_raised(file):

@@ -96,7 +96,8 @@ def test_mwes_outlast_a_docbin_and_merged_tokens(nlp, store_user_data):
 
 def test_a_saved_pipeline_has_its_options_and_its_own_model(toy_model, tmp_path):
     folder = shutil.copytree(toy_model, tmp_path / "mine")
-    tagging("xx", model=str(folder)).to_disk(tmp_path / "own")
+    (own := tagging("xx", model=str(folder))).to_disk(tmp_path / "own")
+    config, data = own.config, own.to_bytes()
     tagging(lexicon={"old map": "NOUN"}, min_confidence=0).to_disk(tmp_path / "bundled")
     shutil.rmtree(folder)
     spacy.load(tmp_path / "own").to_disk(tmp_path / "own")
@@ -108,6 +109,7 @@ def test_a_saved_pipeline_has_its_options_and_its_own_model(toy_model, tmp_path)
     )
 
     assert found_in(spacy.load(tmp_path / "own")(doc)) == [("VPC", "zubas fóg")]
+    assert found_in(spacy.util.load_model_from_config(config).from_bytes(data)(doc)) == [("VPC", "zubas fóg")]
     assert ("NOUN", "old maps") in found_in(spacy.load(tmp_path / "bundled")(TEXT))
 
 
@@ -115,6 +117,20 @@ def test_a_saved_pipeline_has_its_options_and_its_own_model(toy_model, tmp_path)
 def test_a_wrong_model_is_refused_when_the_component_is_added(model, cause):
     with pytest.raises(ModelError, match=cause):
         tagging(model=model)
+
+
+def test_a_folder_must_be_named_as_a_path(toy_model, monkeypatch):
+    monkeypatch.chdir(toy_model.parent)
+    with pytest.raises(ModelError, match=r"as a path: \./toy"):
+        tagging(model="toy")
+
+
+def test_a_bad_document_goes_to_the_error_handler_alone():
+    nlp, errors = tagging(), []
+    nlp.set_error_handler(lambda name, component, docs, error: errors.append((len(docs), str(error))))
+
+    assert list(map(found_in, nlp.pipe([TEXT, "x" * 10_001, TEXT]))) == [FOUND] * 2
+    assert [(count, error[:17]) for count, error in errors] == [(1, "the document 'xxx")]
 
 
 def test_stanzas_dictionaries_are_taken_as_they_are(pipeline):

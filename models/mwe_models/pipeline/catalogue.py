@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import combinations
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -55,7 +56,11 @@ class Catalogue(Generic[Listed]):
 
 def discover(models: Path | None, model_folders: Sequence[Path]) -> Catalogue[Entry]:
     """A user's model takes the place of a bundled one of the same name."""
-    own = [*(_sub_folders(models) if models else ()), *(path.resolve() for path in model_folders)]
+    single = list(dict.fromkeys(path.resolve() for path in model_folders))
+    for first, second in combinations(single, 2):
+        if first.name == second.name:
+            raise ModelError(f"{first} and {second} would both be the model {first.name}; rename one")
+    own = [*(_sub_folders(models) if models else ()), *single]
     folders = {path.name: ModelFolder.open(path) for path in _sub_folders(BUNDLED) + own}
     return Catalogue(
         {

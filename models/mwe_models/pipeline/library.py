@@ -34,6 +34,7 @@ from mwe_common.requests import (
     FileRequest,
     SegmentRequest,
     TagRequest,
+    TextsRequest,
     not_unicode,
     segment_request,
     tag_request,
@@ -45,12 +46,13 @@ from mwe_common.texts import TextBatches
 from mwe_models.corpus.limits import Limits
 from mwe_models.neural.settings import Device
 from mwe_models.pipeline.batching import run
-from mwe_models.pipeline.catalogue import discover
+from mwe_models.pipeline.catalogue import Catalogue, Entry, discover
 from mwe_models.pipeline.choice import Model
 from mwe_models.pipeline.engine import Engine
 from mwe_models.polish.options import MorphOptions
 
 Options = TypeVar("Options", bound=Mapping[str, Any])
+_Checksums = tuple[tuple[str, str], ...]
 
 # Compiled code runs side by side, but the Python between does not, so more would add only memory.
 _MOST_THREADS = 3
@@ -84,21 +86,27 @@ def load(
     """
     if device and device not in list(Device):
         raise RequestError(f"device: expected one of {', '.join(Device)}")
+    if threads is not None and threads < 1:
+        raise RequestError("threads: expected at least 1")
+    if isinstance(model_folders, str) or not isinstance(limits, Limits | None):
+        raise TypeError("expected a list for model_folders, and a Limits for limits")
     own = model_folder_of(model) if model else None
     folders = tuple(Path(folder).resolve() for folder in (*model_folders, own) if folder)
     name = folders[-1].name if own else str(model) if model else None
     parent = Path(models).resolve() if models else None
-    return Pipeline(_Setup(name, parent, folders, Device(device or Device.AUTO), limits or Limits(), threads))
+    pipeline = Pipeline(
+        _Setup(name, parent, folders, Device(device or Device.AUTO), limits or Limits(), threads)
+    )
+    pipeline._load_now()
+    return pipeline
 
 
 class Pipeline:
     """It is safe to share between threads, and is pickled as its model's name and checksum."""
 
-    def __init__(self, setup: _Setup) -> None:
-        self._setup, self._catalogue = setup, discover(setup.models, setup.model_folders)
-        self._engine.check_device()
-        if self._own_model:
-            self._own_model.load()
+    def __init__(self, setup: _Setup, checksums: _Checksums = ()) -> None:
+        """It reads nothing yet: multiprocessing loses a task whose unpickling fails, and waits for ever."""
+        self._setup, self._checksums = setup, checksums
 
     @property
     def model(self) -> ModelInfo | None:
@@ -113,8 +121,7 @@ class Pipeline:
         return f"<Pipeline: {self._setup.name or self._catalogue}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        own = [self._own_model] if self._own_model else self._catalogue.entries.values()
-        return _unpickled, (self._setup, tuple((model.name, model.folder.checksum) for model in own))
+        return _unpickled, (self._setup, self._checksums)
 
     def __enter__(self) -> Self:
         return self
@@ -138,11 +145,14 @@ class Pipeline:
         """A result for each text, in order. They are tagged in batches, as results are asked for."""
         batches = TextBatches(texts, self._with_model(options))
 
+        def tag(request: TextsRequest) -> TextsReply:
+            with _refusing_surrogates():
+                return msgspec.convert(run(self._engine.tag_texts(request)).body, TextsReply)
+
         def results() -> Iterator[Result]:
             for request in batches.of(texts):
-                with _refusing_surrogates():
-                    reply = run(self._engine.tag_texts(request)).body
-                yield from batches.results(msgspec.convert(reply, TextsReply))
+                yield from batches.tagged(request, tag)
+            batches.finish()
 
         return results()
 
@@ -185,6 +195,21 @@ class Pipeline:
     def segment_file(self, source: Sources, output: Output, **options: Unpack[SegmentFileOptions]) -> Summary:
         """As `tag_file`, for Polish text or DAGs."""
         return self._stream(FileRun(Verb.SEGMENT, source, output, self._with_model(options, segments=True)))
+
+    def _load_now(self) -> None:
+        self._engine.check_device()
+        if self._own_model:
+            self._own_model.load()
+        own = [self._own_model] if self._own_model else self._catalogue.entries.values()
+        self._checksums = tuple((model.name, model.folder.checksum) for model in own)
+
+    @cached_property
+    def _catalogue(self) -> Catalogue[Entry]:
+        catalogue = discover(self._setup.models, self._setup.model_folders)
+        for name, checksum in self._checksums:
+            if catalogue.named(name).folder.checksum != checksum:
+                raise ModelError(f"the model {name} here is not the one that this pipeline was pickled with")
+        return catalogue
 
     @cached_property
     def _engine(self) -> Engine:
@@ -241,10 +266,5 @@ def _refusing_surrogates() -> Iterator[None]:
 
 # Dask unpickles a pipeline for each task, and a process should load its models once.
 @lru_cache(maxsize=4)
-def _unpickled(setup: _Setup, checksums: tuple[tuple[str, str], ...]) -> Pipeline:
-    pipeline = Pipeline(setup)
-    here = {model.name: model.checksum for model in pipeline.models()}
-    for name, checksum in checksums:
-        if here.get(name) != checksum:
-            raise ModelError(f"the model {name} here is not the one that this pipeline was pickled with")
-    return pipeline
+def _unpickled(setup: _Setup, checksums: _Checksums) -> Pipeline:
+    return Pipeline(setup, checksums)
