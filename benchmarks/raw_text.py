@@ -1,5 +1,6 @@
 """Scoring MWEs that were found in raw text, whose words need not be the corpus's: by their characters."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import mwe_client
@@ -17,11 +18,14 @@ Span = tuple[int, int]
 SENTENCES_IN_PARAGRAPH = 10
 
 
-def text_of(table: Table) -> tuple[str, list[Span]]:
-    """The text as it was written, and each word's span. The words of French *du* share theirs."""
+def text_of(table: Table, further_openers: Iterable[int] = ()) -> tuple[str, list[Span]]:
+    """The text as it was written, and each word's span. The words of French *du* share theirs.
+
+    `further_openers` are words that start a paragraph too.
+    """
     forms, surfaces = table.batch.form.strings(), table.row_column("FORM")
     glued, rows = glued_words(table).tolist(), table.word_rows.tolist()
-    openers = set(table.sentence_starts[::SENTENCES_IN_PARAGRAPH].tolist())
+    openers = set(table.sentence_starts[::SENTENCES_IN_PARAGRAPH].tolist()) | set(further_openers)
     text, spans = "", []
     while (word := len(spans)) < len(forms):
         before = rows[word] - 1

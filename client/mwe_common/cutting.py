@@ -29,6 +29,7 @@ _ROW = re.compile(rb"^" + _ROW_AHEAD, re.MULTILINE)
 # The look ahead passes over most lines at their first byte.
 _FIRST_ROW = re.compile(rb"\n(?=[#\s\xef])" + _NOT_A_ROW + rb"\n" + _ROW_AHEAD)
 _HEADER = re.compile(_BOMS + rb"#[ \t]*global\.columns[ \t]*=.*\n")
+_LINE_OF_CRS, _MOST_CRS_HELD = re.compile(rb"\r(?<!\r\r)\r*+(?!\n)"), 16
 _BLOCK = re.compile(rb".*?\n[ \t\r]*+\n|.+", re.DOTALL)
 
 
@@ -254,6 +255,22 @@ class Joiner:
     def join(self, data: bytes) -> bytes:
         joined, self._latest = data.removeprefix(self.header), data
         return joined
+
+
+def with_lf(text: bytes) -> bytes:
+    """Raw text in which a line that ended in CR alone ends in LF. No offset moves."""
+    return _LINE_OF_CRS.sub(lambda ends: b"\n" * len(ends[0]), text) if b"\r" in text else text
+
+
+def blocks_with_lf(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same, of blocks that may end between a CR and its LF."""
+    held = b""
+    for block in blocks:
+        text = held + block
+        body = text.rstrip(b"\r") or text[:-_MOST_CRS_HELD]
+        held = text[len(body) :]
+        yield with_lf(body)
+    yield with_lf(held)
 
 
 def blocks_of(piece: Piece) -> Iterator[Piece]:

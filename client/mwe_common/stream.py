@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from mwe_common import files
 from mwe_common.choices import OnError, Verb
-from mwe_common.cutting import Chunk, Joiner, Piece
+from mwe_common.cutting import Chunk, Joiner, Piece, blocks_with_lf
 from mwe_common.drafts import Draft, Note, ResumeError
 from mwe_common.errors import InputError, ModelError, ServerError, TaggerError
 from mwe_common.formats import InputFormat
@@ -123,6 +123,7 @@ class _Stream:
         """With no model named, one is chosen for the whole file, whatever the size of its chunks."""
         source, companion, _, request = file.transfer
         request, blocks = replace(request, lexicon=self._lexicon), read_utf8(source, self._encoding)
+        blocks = blocks_with_lf(blocks) if request.from_format == InputFormat.TEXT else blocks
 
         def chunks_of(blocks: Iterable[bytes]) -> Iterator[Chunk]:
             return read_chunks(source, blocks, request.cutter, self._chunk_bytes, companion, self._encoding)

@@ -133,6 +133,13 @@ class Batch:
             np.concatenate([batch.headless for batch in batches]),
         )
 
+    def of_words(self, words: Ints) -> Self:
+        """With no trees. Each sentence must keep a word."""
+        starts, no_heads = np.searchsorted(words, self.starts), np.full(len(words), HEAD_MISSING)
+        columns = (column.select(words) for column in (self.form, self.lemma, self.upos, self.deprel))
+        form, lemma, upos, deprel = columns
+        return type(self)(starts, form, lemma, upos, deprel, *link_words(starts, no_heads, no_heads))
+
     @property
     def sentence_count(self) -> int:
         return len(self.starts) - 1

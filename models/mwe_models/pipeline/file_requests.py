@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from mwe_common.choices import Verb
-from mwe_common.cutting import Chunk, Joiner, Piece
+from mwe_common.cutting import Chunk, Joiner, Piece, with_lf
 from mwe_common.errors import InputError, RequestError, errors_in
 from mwe_common.formats import InputFormat, OutputFormat
 from mwe_common.requests import FileRequest
@@ -96,6 +96,7 @@ def _decoded(request: FileRequest) -> FileRequest:
             to_utf8(piece.data, request.encoding),
             piece.first_line == 1 and not piece.first_offset,
         )
+        data = with_lf(data) if request.from_format == InputFormat.TEXT else data
         return piece._replace(data=data.removeprefix(codecs.BOM_UTF8) if is_first else data)
 
     text, companion = request.chunk

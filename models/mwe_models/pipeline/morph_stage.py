@@ -32,7 +32,7 @@ from mwe_models.pipeline.choice import Model
 from mwe_models.pipeline.records import DIGITS, Record
 from mwe_models.pipeline.slices import Done
 from mwe_models.polish import output
-from mwe_models.polish.analysis import analyse_table, analyse_text, analyse_words
+from mwe_models.polish.analysis import AnalysedText, analyse_table, analyse_text, analyse_words
 from mwe_models.polish.options import MorphOptions, Probabilities
 
 # A reading that is listed in the reply takes this many times the memory.
@@ -53,6 +53,7 @@ class Source:
     # For words that were given, their own sentences.
     given: Callable[[], list[Record]] | None = None
     piece: Piece = Piece(b"")
+    text: AnalysedText | None = None
 
     @classmethod
     def of_text(cls, piece: Piece, tagger: MorphTagger, limits: Limits, *, by_line: bool) -> Self:
@@ -60,7 +61,7 @@ class Source:
             piece.data.decode(), tagger.analyser, limits, by_line=by_line, first_line=piece.first_line
         )
         places = {"start": text.begins + piece.first_offset, "end": text.ends + piece.first_offset}
-        return cls(text.lattice, text.lines, places, not by_line, piece=piece)
+        return cls(text.lattice, text.lines, places, not by_line, piece=piece, text=text)
 
     @classmethod
     def of_dag(cls, piece: Piece, tagger: MorphTagger, limits: Limits) -> Self:
@@ -152,6 +153,7 @@ def _tag(
     limits.check_readings(readings * _COST_OF_LISTING if verb == Verb.MARGINALS else readings)
     options = replace(options, split_sentences=source.split_sentences)
     tagging: Tagging = yield TagGraphs(model.name, model.morph_tagger, options), source.lattice
+    tagging = source.text.as_laid_out(tagging) if source.text else tagging
     guessed = int(source.lattice.unknown[tagging.path_edges].sum())
     return tagging, Summary(
         sentences=int(tagging.ends_sentence.sum()), words=len(tagging.path), guessed=guessed

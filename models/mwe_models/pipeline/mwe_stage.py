@@ -17,7 +17,7 @@ from mwe_models.corpus.codes import Annotation, count_mwes, read_codes
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.text_writer import write_text
 from mwe_models.corpus.writers import Tagged, write_tables
-from mwe_models.jit import Bools
+from mwe_models.jit import Bools, Ints
 from mwe_models.mwe.choice import MweOptions, added_to
 from mwe_models.pipeline import records
 from mwe_models.pipeline.batching import FindMwes, Found, Steps
@@ -39,6 +39,8 @@ class Part(NamedTuple):
     line_of: Callable[[int], int]
     # Nobody expects a tree of raw text, so its lacks go unreported.
     is_raw: bool = False
+    # The words of raw text that the model reads, if not all.
+    read_words: Ints | None = None
 
     @classmethod
     def of_table(cls, table: Table) -> Self:
@@ -49,7 +51,13 @@ class Part(NamedTuple):
 
     @classmethod
     def of_text(cls, text: RawText, *, lines: bool) -> Self:
-        return cls(text.batch, partial(text.records, lines=lines), text.line_of, is_raw=True)
+        return cls(
+            text.batch,
+            partial(text.records, lines=lines),
+            text.line_of,
+            is_raw=True,
+            read_words=text.read_words(),
+        )
 
     def counted(self, sentences: Bools) -> Lack | None:
         return Lack(int(sentences.sum()), self.line_of(int(sentences.argmax()))) if sentences.any() else None
@@ -81,10 +89,11 @@ class Finder:
         found = Found([], Marginals([], np.zeros((batch.word_count, 0)), []) if wants_marginals else None, {})
         if self.model:
             self._check_bulk(batch, self.model)
-            found = yield (
-                FindMwes(self.model.name, self.model.mwe_tagger, self.options, wants_marginals),
-                batch,
-            )
+            call = FindMwes(self.model.name, self.model.mwe_tagger, self.options, wants_marginals)
+            if part.read_words is None:
+                found = yield call, batch
+            else:
+                found = _among_all((yield call, batch.of_words(part.read_words)), batch, part.read_words)
         if left_out.any():
             found = _without(found, batch, left_out)
         if part.is_raw:
@@ -162,6 +171,24 @@ def output_of(request: FileRequest) -> OutputFormat:
     if request.to_format == OutputFormat.DAG:
         raise RequestError("a DAG has no place for MWEs; ask for cupt, or name a model such as pl-morph")
     return request.to_format or default_output_format(request.from_format, finds_mwes=True)
+
+
+def _among_all(found: Found, batch: Batch, read_words: Ints) -> Found:
+    """What was found in some of the batch's words, with its places among them all."""
+    firsts = np.searchsorted(read_words, batch.starts)
+    mwes = [
+        mwe._replace(
+            indexes=tuple(
+                (read_words[firsts[mwe.sentence] + mwe.indexes] - batch.starts[mwe.sentence]).tolist()
+            )
+        )
+        for mwe in found.mwes
+    ]
+    if not found.marginals:
+        return Found(mwes, None, {})
+    words = np.zeros((batch.word_count, len(found.marginals.categories)))
+    words[read_words] = found.marginals.words
+    return Found(mwes, Marginals(found.marginals.categories, words, mwes), {})
 
 
 def _without(found: Found, batch: Batch, sentences: Bools) -> Found:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from mwe_common.choices import Strategy, Verb
-from mwe_common.cutting import MAX_PARAGRAPH_BYTES, Chunk, Piece
+from mwe_common.cutting import MAX_PARAGRAPH_BYTES, Chunk, Piece, with_lf
 from mwe_common.errors import BulkError, InputError, errors_in
 from mwe_common.formats import InputFormat
 from mwe_common.requests import FileRequest, GivenSentence, SegmentRequest, TagRequest, TextsRequest
@@ -66,7 +66,7 @@ def tag_input(
         model=given.model,
         strategy=given.strategy if isinstance(given, SegmentRequest) else Strategy.CRF,
     )
-    chunk = _chunk_of(given.text or given.dag or "")
+    chunk = Chunk(Piece(given.dag.encode())) if given.dag else _chunk_of(given.text or "")
     if sentences is not None:
         records.check_limits(sentences, planner.limits)
     samples = planner.samples(request, chunk) if sentences is None else _samples_of(sentences)
@@ -175,7 +175,7 @@ def _options_of(given: TagRequest | TextsRequest) -> MweOptions:
 
 
 def _chunk_of(text: str) -> Chunk:
-    return Chunk(Piece(text.encode()))
+    return Chunk(Piece(with_lf(text.encode())))
 
 
 def _samples_of(sentences: Sequence[GivenSentence]) -> Iterator[Sample]:

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from mwe_common.cutting import MAX_PARAGRAPH_BYTES, Piece
 from mwe_common.errors import BulkError
 from mwe_models.corpus.batch import Batch, Column
 from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.text import SplitText
-from mwe_models.jit import Bools
+from mwe_models.jit import Bools, Ints
 from mwe_models.pipeline.batching import Steps, TagGraphs
 from mwe_models.pipeline.choice import Model
 from mwe_models.pipeline.records import Record, sentence_records, values_of
@@ -35,8 +37,8 @@ class RawText:
         )
         limits.check_readings(tagger.count_readings(text.lattice))
         tagging = yield TagGraphs(model.name, tagger, options), text.lattice
-        words = output.words_of(text.lattice, tagging, text.lines, (text.begins, text.ends))
-        words.check(limits, text.text, piece.first_line)
+        words = output.words_of(text.lattice, text.as_laid_out(tagging), text.lines, (text.begins, text.ends))
+        words.check(limits, piece.data.decode(), piece.first_line)
         return cls(piece, words.placed_at(piece), words.batch())
 
     @classmethod
@@ -54,6 +56,18 @@ class RawText:
     def without_tags(self, sentences: Bools) -> Self:
         """Lemmas and tags of one language say nothing true of another."""
         return replace(self, words=self.words.without_tags(sentences)) if sentences.any() else self
+
+    def read_words(self) -> Ints | None:
+        """Those that a model should read, unless that is all: a mark of emphasis would part `_gave_ _up_`."""
+        words = self.words
+        is_mark = words.form.map(lambda form: not form.strip("_*"), np.bool_)
+        if not is_mark.any():
+            return None
+        tight = words.ends[:-1] == words.begins[1:]
+        is_emphasis = is_mark & (np.append(tight, False) | np.append(False, tight))
+        return np.flatnonzero(
+            ~(is_emphasis & self.batch.any_word(~is_emphasis).repeat(np.diff(words.starts)))
+        )
 
     def line_of(self, sentence: int) -> int:
         begin = self.words.begins[self.words.starts[sentence]]

@@ -1,7 +1,7 @@
 """From raw text, or from given words, to a lattice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from operator import itemgetter
@@ -15,10 +15,12 @@ from mwe_models.corpus.lattice import (
     SPACED,
     SPACING_UNKNOWN,
     Lattice,
+    Tagging,
     firsts_of_runs,
     renumbered,
     starts_of_runs,
 )
+from mwe_models.corpus.layout import Layout, line_ends_of
 from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.spacing import glued_words
 from mwe_models.corpus.table import Table
@@ -33,23 +35,28 @@ _LONGEST_CLITIC = 5
 class AnalysedText:
     """Edge e of the lattice is text[begins[e]:ends[e]]. Graph g is the paragraph at lines[g]."""
 
-    text: str
+    layout: Layout
     lattice: Lattice
     begins: Ints
     ends: Ints
     lines: Ints
+
+    def as_laid_out(self, tagging: Tagging) -> Tagging:
+        """With the sentence ends that the layout adds, and without those that it rules out."""
+        opens = self.layout.opens_sentence(self.begins[tagging.path_edges], np.roll(tagging.ends_sentence, 1))
+        return replace(tagging, ends_sentence=np.roll(opens, -1))
 
 
 def analyse_text(
     text: str, analyser: Analyser, limits: Limits = NO_LIMITS, *, by_line: bool = False, first_line: int = 1
 ) -> AnalysedText:
     """Blank lines part paragraphs; with `by_line`, every line break does."""
-    runs = Column.of(text.split())
+    layout = Layout(text, analyser.knows, by_line=by_line, first_line=first_line)
+    runs = Column.of(layout.text.split())
     run_lengths = runs.map(len, np.int64)
-    run_begins = begins_of(text, run_lengths)
-    line_ends = np.flatnonzero(np.frombuffer(text.encode("utf-32-le"), np.uint32) == ord("\n"))
-    run_lines = np.searchsorted(line_ends, run_begins) + first_line
-    paragraphs = np.cumsum(np.diff(run_lines, prepend=first_line) > (0 if by_line else 1), dtype=np.int64)
+    run_begins = begins_of(layout.text, run_lengths)
+    run_lines, breaks = layout.lines_at(run_begins), np.searchsorted(line_ends_of(layout.text), run_begins)
+    paragraphs = np.cumsum(np.diff(breaks, prepend=0) > (0 if by_line else 1), dtype=np.int64)
 
     # Each distinct run is analysed once.
     counts, forms = [], []
@@ -83,7 +90,8 @@ def analyse_text(
         graph_starts, nodes[: len(edges)], nodes[len(edges) :], spacing, forms, rows, edges, limits
     )
     begins = np.repeat(run_begins, edge_counts)
-    return AnalysedText(text, lattice, begins + starts, begins + ends, lines)
+    lattice = replace(lattice, form=layout.whole_forms(lattice.form))
+    return AnalysedText(layout, lattice, begins + starts, begins + ends, lines)
 
 
 def analyse_table(table: Table, analyser: Analyser, limits: Limits = NO_LIMITS) -> Lattice:

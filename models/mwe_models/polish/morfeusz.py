@@ -80,6 +80,9 @@ class Analyser:
         """Its edges are in order, and its paths cover the run. It may be shared, so do not change it."""
         return self._remembered(run) if len(run) <= _LONGEST_REMEMBERED else self._analyse(run)
 
+    def knows(self, word: str) -> bool:
+        return all(rows[0].tag != UNKNOWN for rows in self.analyse(word).values())
+
     def _analyse(self, run: str) -> Graph:
         if not _INVISIBLE.search(run) and unicodedata.is_normalized("NFC", run):
             return self._analyse_clean(run)

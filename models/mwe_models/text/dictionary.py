@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 from simplemma import Lemmatizer
 from simplemma.strategies import DefaultStrategy, DictionaryLookupStrategy
-from simplemma.strategies.dictionaries import StreamDictionaryFactory
+from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY, StreamDictionaryFactory
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from mwe_models.corpus.batch import Column
@@ -53,6 +53,10 @@ def lemmatise(forms: Column, dictionary: str) -> Column:
         forms.ids,
         [_lemma_of(form, dictionary) if len(form) <= _LONGEST_SPELT else form for form in forms.values],
     )
+
+
+def is_in_dictionary(word: str, dictionary: str) -> bool:
+    return DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY).get_lemma(word, dictionary) is not None
 
 
 @lru_cache(_FORMS_REMEMBERED)

@@ -11,13 +11,20 @@ from simplemma import split_sentences
 from simplemma.tokenizer import TOKREGEX
 
 from mwe_models.corpus.batch import Column, offsets_of, run_places
+from mwe_models.corpus.layout import Layout
 from mwe_models.corpus.text import SplitText, begins_of
+from mwe_models.text.dictionary import is_in_dictionary
 from mwe_models.vocabulary import Vocabulary
 
 Span = tuple[int, int]
 
 _PARAGRAPH, _LINE = re.compile(r"\S(?:[^\n]++|\n(?![^\S\n]*\n))*+"), re.compile(r"\S.*")
-_JOINT = re.compile(r"['’-]")
+_JOINT = re.compile(r"['’´-]")
+_APOSTROPHES = str.maketrans("’´", "''")
+# Each is one word: a web or e-mail address, and letters with stops, as in U.S.A.
+_WHOLE = re.compile(
+    r"(?<![\w.@/-])(?:www\.[\w./?=&%#~+-]*[\w/]|\w[\w.+-]{0,63}@\w[\w-]*(?:\.[\w-]+)+|(?:[^\W\d_]\.){2,}(?!\w))"
+)
 _UP_TO_STOP = re.compile(r"\S.*?(?:[.!?।؟](?=\s)|\Z)", re.DOTALL)
 # In characters.
 _LONG_SENTENCE, _ENDLESS_SENTENCE = 1_000, 15_000
@@ -35,14 +42,14 @@ def split_text(
     text: str, dictionary: str | None, known: Vocabulary, *, by_line: bool = False, first_line: int = 1
 ) -> SplitText:
     """Blank lines part paragraphs. With `by_line`, each line is one sentence."""
+    layout = Layout(text, partial(_is_word, dictionary, known), by_line=by_line, first_line=first_line)
     runs: list[str] = []
-    run_starts, lines, line, counted = [0], [], first_line, 0
-    for paragraph in (_LINE if by_line else _PARAGRAPH).finditer(text):
-        line, counted = line + text.count("\n", counted, paragraph.start()), paragraph.start()
+    run_starts, paragraph_begins = [0], []
+    for paragraph in (_LINE if by_line else _PARAGRAPH).finditer(layout.text):
+        paragraph_begins.append(paragraph.start())
         for sentence in [paragraph[0]] if by_line else _sentences(paragraph[0], dictionary):
             runs += sentence.split()
             run_starts.append(len(runs))
-            lines.append(line)
 
     # Each distinct run is split once.
     distinct, remembered = Column.of(runs), _splitter_for(known)
@@ -52,10 +59,20 @@ def split_text(
     ]
     counts = np.fromiter(map(len, words), np.int64, len(words))
     form = Column.of(chain.from_iterable(words)).select(run_places(offsets_of(counts), distinct.ids))
-    starts = offsets_of(counts[distinct.ids])[run_starts]
     lengths = form.map(len, np.int64)
-    begins, guessed = begins_of(text, lengths), np.zeros(len(lengths), np.bool_)
-    return SplitText(starts, np.array(lines, np.int64), form, begins, begins + lengths, guessed)
+    begins, proposed = begins_of(layout.text, lengths), np.zeros(len(lengths), np.bool_)
+    proposed[offsets_of(counts[distinct.ids])[run_starts[:-1]]] = True
+    firsts = np.flatnonzero(layout.opens_sentence(begins, proposed))
+    paragraphs = np.searchsorted(paragraph_begins, begins[firsts], "right") - 1
+    lines = layout.lines_at(np.array(paragraph_begins, np.int64))[paragraphs]
+    guessed = np.zeros(len(lengths), np.bool_)
+    return SplitText(
+        np.append(firsts, len(lengths)), lines, layout.whole_forms(form), begins, begins + lengths, guessed
+    )
+
+
+def _is_word(dictionary: str | None, known: Vocabulary, word: str) -> bool:
+    return known.count(word) > 0 or (dictionary is not None and is_in_dictionary(word, dictionary))
 
 
 def split_run(run: str, known: Vocabulary) -> list[str]:
@@ -84,7 +101,7 @@ def _tokens(run: str) -> list[Span]:
     """simplemma drops symbols, and the marks of scripts that it does not know, which would cut a word."""
     if run.isalpha():
         return [(0, len(run))]
-    letters = list(run)
+    letters = list(run.replace("´", "'"))
     for at in () if run.isascii() else range(1, len(run)):
         if letters[at - 1].isalpha() and unicodedata.category(run[at]) in ("Mn", "Mc", "Me", "Cf"):
             letters[at] = "a"
@@ -93,16 +110,21 @@ def _tokens(run: str) -> list[Span]:
         bounds.update(range(len(run.rstrip(_CLOSING)), len(run)))
     else:
         bounds.update(bound for mark in _PLAIN_TEXT_MARK.finditer(run) for bound in mark.span())
+        for whole in _WHOLE.finditer(run) if "." in run else ():
+            bounds.difference_update(range(*whole.span()))
+            bounds.update(whole.span())
     return list(pairwise(sorted({0, *bounds, len(run)})))
 
 
 def _parts(token: str, known: Vocabulary) -> list[int]:
     """Where each ends. A token is cut as training cut its like: *do|n't*, *l'|homme*, *dit|-il*."""
-    if len(token) > _LONGEST_SPLIT or not (joint := _JOINT.search(token, 1, len(token) - 1)):
+    if len(token) > _LONGEST_SPLIT or "." in token or not (joint := _JOINT.search(token, 1, len(token) - 1)):
         return [len(token)]
 
     def count(part: str) -> int:
-        return known.count(part) + (known.count(part.replace("’", "'")) if "’" in part else 0)
+        return known.count(part) + (
+            known.count(plain) if (plain := part.translate(_APOSTROPHES)) != part else 0
+        )
 
     if count(token):
         return [len(token)]
