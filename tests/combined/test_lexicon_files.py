@@ -45,6 +45,7 @@ def entries(text):
         "expression\tcategory_name\ntake walk\tLVC.full",
         "wyrażenie\tsubcategory\ntake walk\tLVC.full",
         "take walk\t1.2k\tLVC.full",
+        "verb,noun,category,Remarks\rtake,walk,LVC.full,mine\r",
         "sep=;\ntake walk; LVC.full",
     ],
 )
@@ -82,7 +83,6 @@ def test_any_category_works(text, last):
         (b"take walk\tLVC:full", "one word without"),
         (b"a b c d e f g h i j k\tVID", "11 lemmas"),
         (b"caf\xe9 go\tVID", "UTF-8"),
-        (b"a b\tVID\rc d\tVID", "CR alone"),
         (b"cut\tcorner\tidiom", "cannot tell whether 'corner' is a lemma"),
         (b"look forward\tto\tIAV", "cannot tell"),
         (b"id12\tspill the bean\tVID", "cannot tell"),

@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from mwe_common.cutting import with_lf
 from mwe_common.errors import InputError, LimitError, quote
 from mwe_models.corpus.expressions import (
     MOST_ENTRIES,
@@ -28,7 +29,7 @@ _SAMPLED_ROWS = 200
 # Excel reads this first line as the name of the separator.
 _SEPARATOR_LINE = re.compile(r"\Asep=[,;\t](?=\r?\n)")
 _FIRST_ROW = re.compile(r'^(?![ \t,;\r]*$|"?#).*', re.MULTILINE)
-_LONE_CR = re.compile(r"\r(?![\r\n]|\Z)")
+
 
 _PARSEME_CATEGORY = re.compile(r"(LVC|VPC|IVPC|LS|NV|AV)(\..+)?|I?ID|VID|IRV|IReflV|IAV|MVC|OTH|\w+ID")
 # A lemma has no capital after its first letter, and no digit, stop or underscore after a letter.
@@ -42,7 +43,7 @@ class _Row(NamedTuple):
 
 @lru_cache(maxsize=2)  # It comes again with each chunk of a file.
 def read_expressions(data: bytes) -> tuple[Expression, ...]:
-    rows = list(islice(_rows(_decoded(data)), MOST_ENTRIES + 2))
+    rows = list(islice(_rows(_decoded(with_lf(data))), MOST_ENTRIES + 2))
     headings = rows[0].cells if rows else []
     if columns := columns_of([cells for _, cells in rows[:_SAMPLED_ROWS]], rows[0].line if rows else 1):
         del rows[0]
@@ -74,9 +75,6 @@ def _decoded(data: bytes) -> str:
 
 def _rows(text: str) -> Iterator[_Row]:
     """Without blank lines, comments, and the empty cells at a row's end."""
-    if stray := _LONE_CR.search(text):
-        line = text.count("\n", 0, stray.start()) + 1
-        raise InputError("a line ends in CR alone; expected LF or CRLF", line=line)
     text = _SEPARATOR_LINE.sub("", text)
     # A quote in a comment must not open a cell.
     lines = ("\n" if line.lstrip().startswith("#") else line for line in io.StringIO(text))

@@ -25,7 +25,7 @@ _PART = re.compile(
     r"(?:verb|noun|particle|prep|preposition|object|complement|adj|adjective|adverb|w)s?(?: lemma)?"
 )
 _NOTE = re.compile(
-    r".*\b(?:id|note|comment|source|gloss|meaning|definition|translation|example|freq|count).*"
+    r".*\b(?:id|note|remark|comment|source|gloss|meaning|definition|translation|example|freq|count).*"
 )
 
 
