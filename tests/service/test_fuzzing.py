@@ -91,7 +91,8 @@ def test_a_lexicon_gives_a_round_trip_or_a_located_error(edits):
         lexicon = read_expressions(text.encode())
     except InputError as error:
         lexicon, line = (), error.line
-        assert 1 <= line <= text.count("\n") + 1
+        # In a lexicon, CR alone ends a line too.
+        assert 1 <= line <= len(text.encode().splitlines()) + 1
     quoted = [
         [" ".join(lemmas).replace('"', '""'), category.replace('"', '""')] for lemmas, category, _ in lexicon
     ]
