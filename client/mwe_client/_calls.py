@@ -12,7 +12,7 @@ import msgspec
 
 from mwe_client._endpoint import Call, Parsed
 from mwe_common.choices import Verb
-from mwe_common.requests import FileRequest, SegmentRequest, TagRequest, TextsRequest, not_unicode
+from mwe_common.requests import FileRequest, SegmentRequest, TagRequest, TextsRequest, refusing_surrogates
 from mwe_common.results import ChoiceReply, ModelInfo, ModelsReply, Result, Summary, TagReply, TextsReply
 from mwe_common.sending import TaggedChunk
 
@@ -50,10 +50,8 @@ def parse(dag: str) -> Call[str]:
 
 
 def _post_json(route: str, request: object, read: Callable[[httpx.Response], Parsed]) -> Call[Parsed]:
-    try:
+    with refusing_surrogates():
         body = msgspec.json.encode(request)
-    except UnicodeEncodeError as error:
-        raise not_unicode(error) from None
     return Call("POST", route, read, {"content": body, "headers": {"Content-Type": "application/json"}})
 
 

@@ -89,20 +89,16 @@ class FileRun:
         named = list(map(Path, sources))
         output = Path(self.output) if isinstance(self.output, str | os.PathLike) else self.output
         output = sys.stdout.buffer if output == files.STANDARD_STREAM else output
-        is_folder, to_format = (
-            isinstance(output, Path) and self._is_folder(output, named),
-            self.options.get("to_format"),
-        )
+        is_folder = isinstance(output, Path) and self._is_folder(output, named)
+        to_format = self.options.get("to_format")
         if isinstance(output, Path) and not is_folder:
             # This is the graver fault, so it is named first.
             files.refuse_to_overwrite([output], [self.lexicon, *named])
             possible = [OutputFormat.JSONL] if self.verb == Verb.MARGINALS else files.OUTPUT_FORMATS
             to_format = files.output_format(output, to_format, possible)
 
-        transfers, shared = (
-            [],
-            {name: self.options.get(name) for name in _IN_EVERY_REQUEST} | {"verb": self.verb},
-        )
+        shared = {name: self.options.get(name) for name in _IN_EVERY_REQUEST} | {"verb": self.verb}
+        transfers = []
         for source, stem in [each for path in named for each in self._files_in(path, output)]:
             request = request_of(shared | {"from": self._format_of(source), "to": to_format}, FileRequest)
             target = output

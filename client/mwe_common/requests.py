@@ -4,7 +4,8 @@ msgspec checks a request, and stops at its first fault, so that no body can take
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -171,9 +172,13 @@ def read_request(body: bytes, kind: type[Request]) -> Request:
         ) from None
 
 
-def not_unicode(error: UnicodeEncodeError, place: str = "the input") -> RequestError:
+@contextmanager
+def refusing_surrogates(place: str = "the input") -> Iterator[None]:
     """A string of Python may hold a lone surrogate, such as an undecodable byte leaves."""
-    return RequestError(f"{place} has {error.object[error.start]!a}, which is no character")
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise RequestError(f"{place} has {error.object[error.start]!a}, which is no character") from None
 
 
 def _fields_of(words: Sequence[Word | Mapping[str, Any] | str]) -> list[Mapping[str, Any]]:

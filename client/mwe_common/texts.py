@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from mwe_common.errors import InputError, LimitError, RequestError
 from mwe_common.options import TextsOptions, refuse_unknown
-from mwe_common.requests import TextsRequest, not_unicode, plain_value, request_of
+from mwe_common.requests import TextsRequest, plain_value, refusing_surrogates, request_of
 from mwe_common.results import Result, TextsReply
 
 # Enough to share a call's fixed costs, and little enough for the first results to come soon.
@@ -54,10 +54,8 @@ class TextBatches:
         name = f"texts[{self._count + len(self._texts)}]"
         if not isinstance(text, str):
             raise TypeError(f"{name} is of the type {type(text).__name__}; expected str")
-        try:
+        with refusing_surrogates(name):
             self._bytes += len(text.encode())
-        except UnicodeEncodeError as error:
-            raise not_unicode(error, name) from None
         self._texts.append(plain_value(text))
         return self.rest() if len(self._texts) == _BATCH_TEXTS or self._bytes >= _BATCH_BYTES else []
 

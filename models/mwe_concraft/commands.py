@@ -63,9 +63,9 @@ def train(arguments: Namespace) -> None:
             "from": MorphFormat.DAG,
         }
         # Through its command line, which checks the options' ranges.
-        options = [f"--{name}={value}" for name, value in given.items() if value is not None] + [
-            "--force"
-        ] * replaces
+        options = [f"--{name}={value}" for name, value in given.items() if value is not None]
+        if replaces:
+            options.append("--force")
         try:
             models_command(["train", "dag-crf", *options, "--", str(arguments.file)], prog_name="mwe-models")
         except SystemExit as ending:

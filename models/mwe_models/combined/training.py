@@ -2,7 +2,6 @@
 folds that they never saw: on its own sentences the lexicon is never wrong.
 """
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from mwe_common.cores import available_cores
 from mwe_models.combined import design
 from mwe_models.combined.cross_validation import Fitted, Sentences, fit_classifiers
 from mwe_models.combined.design import CombinedDesign, Search, View, ViewDesign
@@ -218,5 +218,5 @@ def _with_proposers(plan: ViewDesign, proposers: list[View]) -> ViewDesign:
 
 def _in_threads(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterable[Result]:
     """The jobs share nothing that changes, so the results are the same every time."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(available_cores(), _MOST_THREADS)) as pool:
         yield from pool.map(work, jobs)

@@ -133,12 +133,17 @@ class Batch:
             np.concatenate([batch.headless for batch in batches]),
         )
 
+    @classmethod
+    def without_trees(cls, starts: Ints, form: Column, lemma: Column, upos: Column) -> Self:
+        no_heads = np.full(len(form.ids), HEAD_MISSING)
+        return cls(
+            starts, form, lemma, upos, Column.blank(len(form.ids)), *link_words(starts, no_heads, no_heads)
+        )
+
     def of_words(self, words: Ints) -> Self:
         """With no trees. Each sentence must keep a word."""
-        starts, no_heads = np.searchsorted(words, self.starts), np.full(len(words), HEAD_MISSING)
-        columns = (column.select(words) for column in (self.form, self.lemma, self.upos, self.deprel))
-        form, lemma, upos, deprel = columns
-        return type(self)(starts, form, lemma, upos, deprel, *link_words(starts, no_heads, no_heads))
+        columns = (column.select(words) for column in (self.form, self.lemma, self.upos))
+        return self.without_trees(np.searchsorted(words, self.starts), *columns)
 
     @property
     def sentence_count(self) -> int:
@@ -147,19 +152,6 @@ class Batch:
     @property
     def word_count(self) -> int:
         return int(self.starts[-1])
-
-    def select(self, sentences: Ints) -> Self:
-        words = run_places(self.starts, sentences)
-        return type(self)(
-            offsets_of(self.starts[sentences + 1] - self.starts[sentences]),
-            self.form.select(words),
-            self.lemma.select(words),
-            self.upos.select(words),
-            self.deprel.select(words),
-            self.parents[words],
-            self.has_tree[sentences],
-            self.headless[words],
-        )
 
     def spans(self) -> list[tuple[int, int]]:
         return list(pairwise(self.starts.tolist()))

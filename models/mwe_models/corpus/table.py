@@ -19,9 +19,9 @@ from mwe_models.corpus.batch import (
 )
 from mwe_models.jit import Ints
 
-# The comment on a sentence that was passed through, where the format has no other mark for that.
 # A pattern finds it sooner than `bytes.find` does.
 _CODE_IN_MISC = re.compile(b"MWE=")
+# The comment on a sentence that was passed through, where the format has no other mark for that.
 UNANNOTATED = "# unannotated ="
 NUMBER = re.compile(r"[0-9]{1,18}")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mwe_common.cutting import Piece
 from mwe_common.errors import MOST_FAULTS_RAISED, LimitError, raise_earliest
-from mwe_models.corpus.batch import HEAD_MISSING, Batch, Column, link_words, offsets_of
+from mwe_models.corpus.batch import Batch, Column, offsets_of
 from mwe_models.corpus.limits import Limits
 from mwe_models.jit import Bools, Ints
 
@@ -47,9 +47,7 @@ class SplitText:
         return replace(self, tags=tags, guessed=self.guessed & ~words)
 
     def batch(self) -> Batch:
-        no_heads = np.full(len(self.begins), HEAD_MISSING)
-        links = link_words(self.starts, no_heads, no_heads)
-        return Batch(self.starts, self.form, self.tag("lemma"), self.tag("upos"), self.tag("deprel"), *links)
+        return Batch.without_trees(self.starts, self.form, self.tag("lemma"), self.tag("upos"))
 
     def check(self, limits: Limits, text: str, first_line: int) -> None:
         sizes, lengths = np.diff(self.starts), self.ends - self.begins

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -35,7 +34,7 @@ from mwe_common.requests import (
     SegmentRequest,
     TagRequest,
     TextsRequest,
-    not_unicode,
+    refusing_surrogates,
     segment_request,
     tag_request,
 )
@@ -146,7 +145,7 @@ class Pipeline:
         batches = TextBatches(texts, self._with_model(options))
 
         def tag(request: TextsRequest) -> TextsReply:
-            with _refusing_surrogates():
+            with refusing_surrogates():
                 return msgspec.convert(run(self._engine.tag_texts(request)).body, TextsReply)
 
         def results() -> Iterator[Result]:
@@ -166,7 +165,7 @@ class Pipeline:
 
     def parse(self, dag: str) -> str:
         """Tag a DAG as Concraft-pl's protocol does."""
-        with _refusing_surrogates():
+        with refusing_surrogates():
             return b"".join(self.tag_dag(dag.encode())).decode() or "\n"
 
     def tag_dag(
@@ -229,7 +228,7 @@ class Pipeline:
         return with_model
 
     def _result(self, verb: Verb, request: TagRequest | SegmentRequest) -> Result:
-        with _refusing_surrogates():
+        with refusing_surrogates():
             return msgspec.convert(run(self._engine.tag(verb, request)).body, TagReply).result()
 
     def _stream(self, file_run: FileRun) -> Summary:
@@ -254,14 +253,6 @@ class _Threads:
 
         self._turns.acquire()
         return in_thread(work)
-
-
-@contextmanager
-def _refusing_surrogates() -> Iterator[None]:
-    try:
-        yield
-    except UnicodeEncodeError as error:
-        raise not_unicode(error) from None
 
 
 # Dask unpickles a pipeline for each task, and a process should load its models once.

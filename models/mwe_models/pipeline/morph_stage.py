@@ -123,7 +123,7 @@ def as_file(source: Source, model: Model, request: FileRequest, limits: Limits) 
     elif request.to_format == OutputFormat.JSONL:
         body = records.json_lines(_records(source, tagging, request.verb, lines=True))
     elif source.table:
-        body = output.rewrite_table(source.table, source.words(tagging), Format(output_of(request, model)))
+        body = output.rewrite_table(source.table, source.words(tagging), Format(str(request.to_format)))
     else:
         body = write_text(source.words(tagging), paragraphs=source.split_sentences)
     return Done(body, summary)

@@ -131,7 +131,7 @@ def text_as_file(text: RawText, foreign: Bools, finder: Finder, request: FileReq
         return Done(records.json_lines(_records(part, found, found.mwes, left_out)), summary)
     body = write_text(
         text.words,
-        Format(output_of(request)),
+        Format(str(request.to_format)),
         paragraphs=not request.by_line,
         first_offset=text.piece.first_offset,
         mwes=found.mwes,
@@ -164,7 +164,7 @@ def table_as_file(table: Table, finder: Finder, request: FileRequest) -> Steps[D
         new if request.confidences else [],
         _unannotated_words(table, left_out, given),
     )
-    return Done(write_tables([tagged], Format(output_of(request))), summary)
+    return Done(write_tables([tagged], Format(str(request.to_format))), summary)
 
 
 def output_of(request: FileRequest) -> OutputFormat:

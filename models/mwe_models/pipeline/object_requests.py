@@ -55,13 +55,10 @@ def tag_input(
     """Sentences, a text or a DAG."""
     options = _options_of(given) if isinstance(given, TagRequest) else DEFAULT_OPTIONS
     sentences = given.sentences if isinstance(given, TagRequest) else None
+    unsplit = InputFormat.TEXT if given.dag is None else InputFormat.DAG
     request = FileRequest(
         verb,
-        from_format=InputFormat.DAG
-        if given.dag is not None
-        else InputFormat.TEXT
-        if sentences is None
-        else InputFormat.CONLLU,
+        from_format=unsplit if sentences is None else InputFormat.CONLLU,
         by_line=given.by_line,
         model=given.model,
         strategy=given.strategy if isinstance(given, SegmentRequest) else Strategy.CRF,

@@ -69,7 +69,7 @@ class Analyser:
             ) from None
         # The wrapper is over ten times slower than the calls beneath it.
         self._native = wrapper._morfeusz_obj
-        # Its manual allows an instance only one thread.
+        # A pipeline may be shared between threads, and we do not count on Morfeusz to allow that.
         self._one_at_a_time = threading.Lock()
         self._tagset, self._supplement, self._genders = tagset, supplement, morfeusz2.GENDERS
         self._details: dict[tuple[int, int, int], list[tuple[str, str, str]]] = {}
