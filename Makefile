@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+MWE_DATA ?= ../shared/data
 
-.PHONY: demo test test-bounds lint install check-install check-container
+.PHONY: demo test test-bounds lint install check-install check-container check-gpu
 
 demo: .venv/installed
 	$(BIN)/mwe-client tag examples/english.conllu
@@ -27,6 +28,12 @@ check-install:
 
 check-container:
 	$(PYTHON) scripts/check_container.py
+
+# BESIDE may name a checkout of another commit to compare with.
+check-gpu: .venv/installed-dev
+	$(BIN)/python -c 'import sys, torch; torch.cuda.is_available() or sys.exit("torch finds no GPU")'
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 tests/neural
+	$(BIN)/python benchmarks/neural_speed.py $(MWE_DATA) --device cuda $(if $(BESIDE),--beside $(BESIDE))
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'

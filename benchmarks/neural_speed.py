@@ -1,76 +1,184 @@
-"""Words a second of MUMULS, in batches and one sentence at a time.
+"""The speed of MUMULS, and how well it uses its device.
 
-    python benchmarks/neural_speed.py CORPORA [--device cuda] [--pretrained FacebookAI/xlm-roberta-base]
+    python benchmarks/neural_speed.py CORPORA [--device cuda] [--beside CHECKOUT] [--only tagging ...]
 
-The text is the PARSEME 1.0 Bulgarian training file. Tagging includes decoding and confidences, and is with
-`bg-mumuls`, or else with the encoder as the timed steps leave it.
+The text is the PARSEME 1.0 Bulgarian corpus. Training takes its train file, and `bg-mumuls` its test file.
+`--beside` names a checkout of another commit, which is measured in turns with this one.
 """
 
 import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
+from statistics import median
+from typing import get_type_hints
 
+import httpx
 import numpy as np
-import torch
+import psutil
 
+import running
 from mwe_models import kinds
 from mwe_models.corpus.files import read_corpus
-from mwe_models.jit import Ints
-from mwe_models.mwe.choice import most_probable
-from mwe_models.neural.batching import by_length
-from mwe_models.neural.settings import PRETRAINED, Device, NeuralSettings
 from mwe_models.neural.training import Trainer
 from mwe_models.store import BUNDLED, ModelFolder
 from tables import table
 
+# Only now, since the product sets up how torch's threads wait.
+import torch  # isort: skip
 
-def wait_for_gpu() -> None:
-    if torch.cuda.is_available():
-        torch.cuda.synchronize()
+MODEL, SECONDS = "bg-mumuls", 3
+Figures = dict[str, float]
 
 
-def seconds(work: Callable[[Ints], object], batches: list[Ints]) -> float:
-    work(batches[0])
-    wait_for_gpu()
-    started = time.perf_counter()
-    for sentences in batches:
-        work(sentences)
-    wait_for_gpu()
-    return time.perf_counter() - started
+def seconds_of(work: Callable[[], object]) -> float:
+    """The median over some seconds, after one run."""
+    work()
+    times: list[float] = []
+    while sum(times) < SECONDS:
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return median(times)
+
+
+def profile(name: str, work: Callable[[], object], words: int, network: torch.nn.Module) -> Figures:
+    """`work` must end by waiting for the device."""
+    seconds, places = seconds_of(work), []
+    network.output.register_forward_hook(lambda _, given, scores: places.append(scores[..., 0].numel()))
+    with torch.profiler.profile() as profiler:
+        work()
+    events = profiler.key_averages()
+    figures = {
+        f"{name}, words/s": words / seconds,
+        f"{name}, torch operations per 1,000 words": 1000
+        * sum(e.count for e in events if e.key.startswith("aten::"))
+        / words,
+        f"{name}, padding, %": 100 * (sum(places) / words - 1),
+    }
+    kernels = [
+        e for e in events if e.device_type == torch.profiler.DeviceType.CUDA and not e.is_user_annotation
+    ]
+    if kernels:
+        figures[f"{name}, GPU busy, %"] = sum(e.self_device_time_total for e in kernels) / 1e4 / seconds
+    return figures
+
+
+def training(folder: Path, device: str) -> Figures:
+    """Steps of the default size for the device, from the start of an epoch."""
+    corpus = read_corpus([folder / "train.parsemetsv.xz"])
+    # Commits name the class differently.
+    defaults = get_type_hints(Trainer.__init__)["settings"]()
+    fitter = Trainer(corpus, np.zeros(corpus.batch.sentence_count, bool), defaults, device).fitter
+    batches = fitter._batches(np.random.default_rng(0))[:40]
+    fitter.network.train()
+    words = int(fitter.tokens.lengths[np.concatenate(batches)].sum())
+    return profile(
+        "Training", lambda: [fitter.step(some, 0.01) for some in batches][-1].item(), words, fitter.network
+    )
+
+
+def tagging(folder: Path, device: str) -> Figures:
+    """In one process, from words that have been read to MWEs with confidences."""
+    tagger = kinds.load_mwe_tagger(ModelFolder.open(BUNDLED / MODEL), device)
+    batch = read_corpus([folder / "test.parsemetsv.xz"]).batch
+    return profile("Tagging", lambda: tagger.tag(batch), batch.word_count, tagger.network)
+
+
+def serving(folder: Path, device: str) -> Figures:
+    """Through a running server. For a GPU it has `--device auto`. The first runs start its workers."""
+    corpus = read_corpus([folder / "test.parsemetsv.xz"]).batch
+    forms = corpus.form.strings()
+    sentences = [forms[start:stop] for start, stop in corpus.spans()]
+    text = "".join(
+        "".join(f"{number}\t{form}" + "\t_" * 8 + "\n" for number, form in enumerate(words, 1)) + "\n"
+        for words in sentences
+    )
+    options = "--preload", MODEL, "--log-level", "error", "--device", "cpu" if device == "cpu" else "auto"
+    with tempfile.TemporaryDirectory() as work, running.server(*options) as server:
+        with httpx.Client(base_url=server.url, trust_env=False) as http:
+            bodies = [
+                {"model": MODEL, "sentences": [{"words": [{"form": form} for form in words]}]}
+                for words in sentences[:100]
+            ]
+            alone = seconds_of(
+                lambda: [http.post("/v1/tag", json=body).raise_for_status() for body in bodies]
+            )
+
+        source, target = Path(work, "in.conllu"), Path(work, "out.cupt")
+        command = [
+            running.BIN / "mwe-client",
+            "tag",
+            source,
+            "-m",
+            MODEL,
+            "--server",
+            server.url,
+            "-o",
+            target,
+        ]
+        copies, speeds = 4, []
+        for _ in range(2 if device == "cpu" else 4):
+            source.write_text(text * copies, encoding="utf-8")
+            target.unlink(missing_ok=True)
+            speeds.append(copies * corpus.word_count / running.measure(command).seconds)
+            # The next run is to take about twice the time of a measurement.
+            copies = max(round(2 * SECONDS * speeds[-1] / corpus.word_count), 1)
+        processes, megabytes = [server.processes[0], *server.processes[0].children()], 0.0
+        for process in processes:
+            with suppress(psutil.Error):
+                megabytes += process.memory_full_info().pss / 1e6
+    return {
+        "File to file, words/s": speeds[-1],
+        "The server's memory then, MB": megabytes,
+        "One sentence over HTTP, ms": 1000 * alone / len(bodies),
+    }
+
+
+PARTS = {part.__name__: part for part in (training, tagging, serving)}
+
+
+def measured(part: str, corpora: Path, device: str, checkout: Path) -> Figures:
+    """In a process of its own, which has that checkout's packages."""
+    path = os.pathsep.join(str(checkout.resolve() / name) for name in ("client", "server", "models"))
+    command = [sys.executable, __file__, corpora, "--device", device, "--measure", part]
+    # As this process was started, before the product set its own defaults.
+    environment = psutil.Process().environ() | {"PYTHONPATH": path}
+    return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--device", type=Device, default=Device.CPU)
-    parser.add_argument("--pretrained")
-    parser.add_argument("--sentences", type=int, default=1000)
-    arguments = parser.parse_args()
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--beside", type=Path)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--measure", choices=PARTS, help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.measure:
+        print(json.dumps(PARTS[given.measure](given.corpora / "parseme/1.0/BG", given.device)))
+        return
 
-    corpus = read_corpus([arguments.corpora / "parseme/1.0/BG/train.parsemetsv.xz"])
-    settings = replace(PRETRAINED, body=arguments.pretrained) if arguments.pretrained else NeuralSettings()
-    trainer = Trainer(corpus, np.zeros(corpus.batch.sentence_count, bool), settings, arguments.device)
-    tagger = trainer.tagger
-    if not arguments.pretrained:
-        tagger = kinds.load_mwe_tagger(ModelFolder.open(BUNDLED / "bg-mumuls"), arguments.device)
-    sentences, tokens = trainer.taught[: arguments.sentences], tagger.network.body.read(corpus.batch)
-    words = np.diff(corpus.batch.starts)[sentences].sum()
+    checkouts, rows = [Path(__file__).parents[1], *filter(None, [given.beside])], []
+    for part in given.only:
+        ours, *others = (measured(part, given.corpora, given.device, each) for each in checkouts)
+        for name, figure in ours.items():
+            beside = [
+                cell for theirs in others for cell in (shown(theirs[name]), f"{figure / theirs[name]:.3g}")
+            ]
+            rows.append([name, shown(figure), *beside])
+    place = torch.cuda.get_device_name() if given.device == "cuda" else f"{torch.get_num_threads()} threads"
+    table([place, "Now", *([given.beside.name, "Ratio"] if given.beside else [])], *rows)
 
-    jobs = {
-        "Training": (
-            lambda some: trainer.fitter.step(some, averaging=0.01),
-            by_length(sentences, trainer.tokens.lengths, settings.batch_tokens),
-        ),
-        "Tagging": (lambda some: most_probable(tagger.candidates(tokens, some)), [sentences]),
-    }
-    rows = []
-    for name, (work, batches) in jobs.items():
-        batched, alone = (words / seconds(work, each) for each in (batches, list(sentences[:, None])))
-        rows.append([name, f"{batched:,.0f}", f"{alone:,.0f}", f"{batched / alone:.1f}"])
-    place = torch.cuda.get_device_name() if tagger.device == "cuda" else f"{torch.get_num_threads()} threads"
-    table([f"Words/s, {place}", "In batches", "One at a time", "Ratio"], *rows)
+
+def shown(figure: float) -> str:
+    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.1f}"
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 
 from mwe_client._defaults import RETRIES
-from mwe_common.choices import OnError, Strategy
+from mwe_common.choices import Device, OnError, Strategy
 from mwe_common.files import INPUT_FORMATS, OUTPUT_FORMATS
 from mwe_common.version import PrintVersion
 
@@ -106,7 +106,7 @@ def _add_server(parser: ArgumentParser) -> None:
         help=f"For each request, if it is busy or away. Default: {RETRIES}.",
     )
     add("--models", metavar="FOLDER", help="A folder of models, for the private server.")
-    add("--device", choices=["auto", "cpu", "cuda"], help="Where the private server runs a neural model.")
+    add("--device", choices=list(map(str, Device)), help="Where the private server runs a neural model.")
 
 
 def _name(text: str) -> str:

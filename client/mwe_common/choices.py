@@ -22,3 +22,11 @@ class Strategy(StrEnum):
 class OnError(StrEnum):
     STOP = auto()
     KEEP = auto()
+
+
+class Device(StrEnum):
+    """Where a neural model runs."""
+
+    AUTO = auto()
+    CPU = auto()
+    CUDA = auto()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from mwe_common.exports import on_first_use
 
 if TYPE_CHECKING:
+    from mwe_common.choices import Device
     from mwe_common.errors import (
         InputError,
         LimitError,
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
         Word,
     )
     from mwe_models.corpus.limits import Limits
-    from mwe_models.neural.settings import Device
     from mwe_models.pipeline.library import Pipeline, load
 
 __all__ = [
@@ -65,7 +65,7 @@ __getattr__ = on_first_use(
     __all__,
     {
         "mwe_models.corpus.limits": "Limits",
-        "mwe_models.neural.settings": "Device",
+        "mwe_common.choices": "Device",
         "mwe_models.pipeline.library": "Pipeline load",
     },
 )

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from mwe_common.errors import ModelError, quote
-from mwe_models.neural.settings import Device, needing_torch
+from mwe_common.choices import Device
+from mwe_common.errors import ModelError, UnavailableError, quote
 from mwe_models.store import ModelFolder
 from mwe_models.store.folder import damaged
 
@@ -19,12 +21,11 @@ if TYPE_CHECKING:
     from mwe_models.polish.morfeusz import Analyser
     from mwe_models.polish.options import MorphOptions
 
+_NEURAL_EXTRA = ("torch", "torchcrf", "transformers", "tokenizers")
+
 
 class MweTagger(Protocol):
     """A sentence's result never depends on its batch. MWEs come in order of their sentence."""
-
-    @property
-    def device(self) -> str: ...
 
     def tag(self, batch: Batch, options: MweOptions = ...) -> list[Mwe]: ...
 
@@ -32,6 +33,25 @@ class MweTagger(Protocol):
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         """For each column that the model uses, the sentences in which it has to do without."""
+
+
+class Placement(Protocol):
+    """Where a neural model runs."""
+
+    @property
+    def device(self) -> str: ...
+
+    @property
+    def room(self) -> int:
+        """For how many further processes like this one its GPU had memory. It is 0 until that has started."""
+
+    def started(self) -> object:
+        """Start its GPU now, if it has one."""
+
+
+class NeuralTagger(MweTagger, Protocol):
+    @property
+    def placement(self) -> Placement: ...
 
 
 class MorphTagger(Protocol):
@@ -82,6 +102,20 @@ def load_mwe_tagger(folder: ModelFolder, device: Device = Device.AUTO) -> MweTag
 
 def load_morph_tagger(folder: ModelFolder) -> MorphTagger:
     return _load(folder, kind_of(folder, finds_mwes=False), Device.CPU)
+
+
+@contextmanager
+def needing_torch() -> Iterator[None]:
+    """Around an import from `mwe_models.neural`."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name not in _NEURAL_EXTRA:
+            raise
+        raise UnavailableError(
+            f"neural models need {error.name}, which is not installed. Install the extra [neural]:"
+            " `pip install '.[neural]'` at the top of a clone"
+        ) from None
 
 
 def check_device(device: Device) -> None:

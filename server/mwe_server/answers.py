@@ -24,7 +24,7 @@ def start(setup: Setup) -> tuple[Engine, Answer]:
         raise
     except Exception as error:
         return engine, Answer([RefusalError.of(error)], {})
-    return engine, Answer([], engine.registry.devices())
+    return engine, Answer([], engine.registry.devices(), engine.gpu_room())
 
 
 def answer_jobs(engine: Engine, jobs: list[Job]) -> Answer:
@@ -32,6 +32,7 @@ def answer_jobs(engine: Engine, jobs: list[Job]) -> Answer:
     return Answer(
         [each if isinstance(each, Result) else RefusalError.of(each) for each in outcomes],
         engine.registry.devices(),
+        engine.gpu_room(),
     )
 
 

@@ -23,6 +23,8 @@ from mwe_server.worker import Worker
 
 # The queue of the requests whose model the worker is to choose.
 _UNNAMED = ""
+# They take turns at the GPU, and each holds gigabytes of the host's memory.
+_USUAL_GPU_WORKERS = 8
 _BYTES_A_WORD, _BYTES_A_ROW, _OTHER_BYTES_A_TOKEN = 6, 40, 100
 
 
@@ -35,7 +37,7 @@ class _Envelope(msgspec.Struct):
 
 
 class Dispatcher:
-    """Neural models share one worker: torch spreads a batch over all cores, and a GPU has memory for one."""
+    """On a CPU, neural models share one worker, since torch spreads a batch over all cores."""
 
     def __init__(self, settings: ServerSettings, catalogue: Catalogue[Entry], preload: list[str]) -> None:
         self.settings, self.catalogue, self.has_started = settings, catalogue, False
@@ -44,10 +46,10 @@ class Dispatcher:
         self._needs_torch = bool(neural) or settings.device == "cuda"
         shared = catalogue, settings.device, settings.limits, settings.morph_model, settings.max_reply_bytes
         queues = partial(Queues, settings.max_queued_requests, settings.max_batch_tokens)
-        self.common = Pool(
-            settings.workers or available_cores(), Setup(*shared, others, is_neural=False), queues()
-        )
-        self._neural = Pool(1, Setup(*shared, neural, is_neural=True), queues())
+        workers = settings.workers or available_cores()
+        self.common = Pool(workers, Setup(*shared, others, is_neural=False), queues())
+        on_gpu = settings.workers or min(workers, _USUAL_GPU_WORKERS)
+        self._neural = Pool(1, Setup(*shared, neural, is_neural=True), queues(), most_on_gpu=on_gpu)
         metrics.WORKERS.set_function(
             lambda: sum(
                 each.is_alive for pool in (self.common, self._neural) for each in pool.workers.values()

@@ -54,3 +54,5 @@ class Answer(NamedTuple):
     outcomes: list[Outcome]
     # Where the neural models that the worker has loaded run.
     devices: dict[str, str]
+    # For how many further workers like it the GPU has memory.
+    gpu_room: int = 0

@@ -22,9 +22,10 @@ _START_FAILURES = OSError, RefusalError, WorkerLostError
 class Pool:
     """It has a number of slots, each with a task that feeds the worker in it."""
 
-    def __init__(self, slots: int, setup: Setup, queues: Queues) -> None:
+    def __init__(self, slots: int, setup: Setup, queues: Queues, most_on_gpu: int = 0) -> None:
+        """It grows to `most_on_gpu` slots, as far as its first worker finds room for them on a GPU."""
         self.queues = queues
-        self.slots = slots
+        self.slots, self._most_on_gpu = slots, most_on_gpu
         self.workers: dict[int, Worker] = {}
         self.devices: dict[str, str] = {}
         self._setup = setup
@@ -42,7 +43,7 @@ class Pool:
         for slots in (range(workers)[:1], range(workers)[1:]):
             await asyncio.gather(*(self._launch(slot, self._setup, launched) for slot in slots))
             launched = None
-        self._feeders = [asyncio.create_task(self._feed(slot)) for slot in range(self.slots)]
+        self._add_feeders()
 
     def submit(self, ticket: Ticket) -> None:
         self.queues.add(ticket)
@@ -54,6 +55,11 @@ class Pool:
         for feeder in self._feeders:
             feeder.cancel()
         await asyncio.gather(*(worker.stop() for worker in self.workers.values()))
+
+    def _add_feeders(self) -> None:
+        self._feeders += [
+            asyncio.create_task(self._feed(slot)) for slot in range(len(self._feeders), self.slots)
+        ]
 
     async def _feed(self, slot: int) -> None:
         while True:
@@ -71,9 +77,14 @@ class Pool:
                 # Others may clear the queues while this one starts, so it takes nothing yet.
                 with suppress(*_START_FAILURES):
                     await self._fill(slot)
+                if self.workers and slot not in self.workers:
+                    # It did not start, perhaps for want of memory. That need not fail a request.
+                    await asyncio.sleep(_RESTART_SECONDS)
+                    continue
             if self.queues:
                 await self._run(slot, self.queues.take())
                 self._has_worked.set()
+                self._add_feeders()
 
     async def _run(self, slot: int, batch: list[Ticket], *, is_retry: bool = False) -> None:
         metrics.BATCH_REQUESTS.observe(len(batch))
@@ -118,13 +129,15 @@ class Pool:
 
     async def _fill(self, slot: int) -> None:
         if slot not in self.workers:
+            # A further neural worker takes seconds to load its models, and no request should wait for that.
+            preload = list(self.devices) if slot else []
             try:
-                await self._launch(slot, self._setup._replace(preload=[]))
+                await self._launch(slot, self._setup._replace(preload=preload))
             finally:
                 self.is_broken = not self.workers
 
     async def _launch(self, slot: int, setup: Setup, launched: Worker | None = None) -> None:
-        self.workers[slot] = launched or await Worker.launch(one_thread=not setup.is_neural)
+        self.workers[slot] = launched or await Worker.launch(one_thread=slot > 0 or not setup.is_neural)
         for outcome in await self._ask(slot, setup):
             if isinstance(outcome, RefusalError):
                 await self.workers.pop(slot).stop()
@@ -138,5 +151,7 @@ class Pool:
             metrics.WORKERS_LOST.inc()
             _log.error(str(error))
             raise
-        self.devices |= answer.devices
+        if not slot:
+            self.devices |= answer.devices
+            self.slots = max(self.slots, min(1 + answer.gpu_room, self._most_on_gpu))
         return answer.outcomes

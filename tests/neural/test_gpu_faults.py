@@ -8,10 +8,10 @@ import httpx
 import pytest
 import torch
 
+from mwe_common.choices import Device
 from mwe_common.errors import DeviceLostError
 from mwe_models.neural import devices
 from mwe_models.neural.batching import Budget
-from mwe_models.neural.settings import Device
 from support import ROOT, Server, eventually
 
 # Once the file `fault` exists, the next worker to tag is spoilt for good. While `gone` does, none starts.

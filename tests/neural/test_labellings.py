@@ -1,5 +1,6 @@
 """The label schemes, and inference over them against enumeration."""
 
+import copy
 from collections import Counter
 from itertools import product
 
@@ -8,13 +9,14 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from torchcrf import CRF
 
-from mwe_models.corpus.batch import Mwe
-from mwe_models.neural.chain import IMPOSSIBLE, Chain
+from mwe_models.corpus.batch import Mwe, offsets_of
 from mwe_models.neural.decoding import Labellings
 from mwe_models.neural.labels import LabelScheme
-from mwe_models.neural.settings import Labels
+from mwe_models.neural.likelihood import crf_loss
+from mwe_models.neural.network import Network
+from mwe_models.neural.paper_body import PaperBody
+from mwe_models.neural.settings import Classifier, Embedding, Labels, Layers
 from mwe_models.neural.training import oracle
 
 CROSSING = [Mwe(0, (0, 2), "ID"), Mwe(0, (1, 3), "LVC"), Mwe(1, (0,), "ID")]
@@ -66,8 +68,8 @@ def test_best_mwes_their_probabilities_and_marginals_match_enumeration(kind, see
     scheme, random = LabelScheme.learn(kind, CROSSING), np.random.default_rng(seed)
     count = len(scheme.labels)
     scores, transitions = random.normal(0, 2, (3, 4, count)), random.normal(size=(count + 1, count + 1))
-    is_word = torch.arange(4) < torch.tensor(LENGTHS)[:, None]
-    labellings = Labellings(scheme, torch.tensor(scores).float(), is_word, torch.tensor(transitions).float())
+    is_word = np.arange(4) < np.array(LENGTHS)[:, None]
+    labellings = Labellings(scheme, offsets_of(LENGTHS), scores[is_word], transitions)
 
     best, chances, marginals = set(), Counter(), []
     for sentence, length in enumerate(LENGTHS):
@@ -87,38 +89,56 @@ def test_best_mwes_their_probabilities_and_marginals_match_enumeration(kind, see
 
     assert {mwe[:3] for mwe in labellings.candidates([0])} == best
     found = labellings.candidates([4, 2, 0])
-    assert found
+    assert len({mwe[:3] for mwe in found}) == len(found) > 0
     assert [mwe.confidence for mwe in found] == pytest.approx([chances[mwe[:3]] for mwe in found], abs=1e-5)
-    assert labellings.word_marginals().numpy() == pytest.approx(np.concatenate(marginals), abs=1e-5)
+    assert labellings.word_marginals() == pytest.approx(np.concatenate(marginals), abs=1e-5)
 
 
-def test_the_partition_is_that_of_the_loss():
+@pytest.mark.parametrize("kind", Labels)
+@pytest.mark.parametrize("spread", [1, 40])
+def test_the_loss_and_its_gradients_are_those_of_pytorch_crf(kind, spread):
     torch.manual_seed(0)
-    crf, scores = CRF(3, batch_first=True).requires_grad_(False), torch.randn(2, 5, 3)
-    transitions, padded = torch.zeros(4, 4), torch.full((2, 6, 4), IMPOSSIBLE)
-    transitions[:3, :3], transitions[3, :3], transitions[:3, 3] = (
-        crf.transitions,
-        crf.start_transitions,
-        crf.end_transitions,
+    scheme, lengths = LabelScheme.learn(kind, CROSSING), np.array([6, 1, 300])
+    network = Network(PaperBody(Layers(Embedding.WORD), {"FORM": []}, []), scheme, Classifier.CRF)
+    gold = scheme.encode(offsets_of(lengths), CROSSING)
+    network.start_from(gold)
+    for weights in network.crf.parameters():
+        weights.data += torch.randn_like(weights)
+    scores = (spread * torch.randn(3, 300, len(scheme.labels))).requires_grad_()
+    is_word, tags = torch.arange(300) < torch.tensor(lengths)[:, None], torch.zeros(3, 300, dtype=torch.long)
+    tags[is_word] = torch.tensor(gold)
+
+    ours = crf_loss(scores[is_word], network.transitions(), scheme.allowed_labels, offsets_of(lengths), gold)
+    reference = copy.deepcopy(network.crf).double()
+    theirs = -reference(scores.double(), tags, is_word)
+
+    assert ours.item() == pytest.approx(theirs.item(), rel=1e-6)
+    gradients = (
+        torch.autograd.grad(loss / 2, [scores, *crf.parameters()])
+        for loss, crf in [(ours, network.crf), (theirs, reference)]
     )
-    padded[:, :5, :3], padded[:, 5, 3] = scores, 0
-    zeros = scores[..., 0].sum(1) + 4 * transitions[0, 0] + transitions[3, 0] + transitions[0, 3]
-
-    likelihood = crf(scores, torch.zeros(2, 5, dtype=torch.long), reduction="none")
-
-    assert torch.allclose(zeros - Chain(padded, transitions).log_partition, likelihood, atol=1e-5)
+    for our, their in zip(*gradients, strict=True):
+        assert torch.allclose(our, their.float(), atol=1e-4)
 
 
 def test_probabilities_stay_precise_in_a_long_sentence():
-    generator = torch.Generator().manual_seed(0)
-    scores, transitions = (3 * torch.randn(shape, generator=generator) for shape in [(1, 3000, 4), (4, 4)])
-    firsts, allowed = torch.arange(2900, 2990), [torch.tensor([True, True, False, False]).expand(90, 4)] * 2
-    single, double = (
-        Chain(scores.to(kind), transitions.to(kind)).probabilities(0 * firsts, firsts, allowed)
-        for kind in (torch.float32, torch.float64)
+    """Words that are sure to be outside cut it into stretches, and each is as it would be alone."""
+    scheme, random = LabelScheme.learn(Labels.TRACKS, CROSSING), np.random.default_rng(0)
+    count = len(scheme.labels)
+    stretch, transitions = random.normal(50, 3, (10, count)), random.normal(size=(count + 1, count + 1))
+    stretch[[0, -1], 0] = 200
+
+    alone, whole = (
+        Labellings(scheme, np.array([0, 10 * times]), np.tile(stretch, (times, 1)), transitions).candidates(
+            [0]
+        )
+        for times in (1, 1000)
     )
 
-    assert torch.allclose(single.double(), double, atol=1e-5)
+    assert alone
+    assert [mwe.confidence for mwe in sorted(whole)] == pytest.approx(
+        [mwe.confidence for mwe in sorted(alone)] * 1000, abs=1e-6
+    )
 
 
 def test_the_papers_labels_are_a_category_and_then_cont():

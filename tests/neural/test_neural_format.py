@@ -12,7 +12,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 STORED = [json.loads(line) for line in (FIXTURES / "format-1-mumuls.jsonl").read_bytes().splitlines()]
 
 
-def marginals_of(stored, folder):
+def marginals_of(stored, folder, device):
     """Real weights would be megabytes, so each comes from a formula."""
     weights = {
         name: (0.15 * np.sin(zlib.crc32(name.encode()) % 1000 + np.arange(np.prod(shape)) ** 2 % 1009))
@@ -24,10 +24,15 @@ def marginals_of(stored, folder):
     body = {"json": np.frombuffer(stored["body"].encode(), np.uint8)}
     write_model(folder, Manifest(**stored["manifest"]), {"body": body, "weights": weights})
     batch = table_of((FIXTURES / "format-1.conllu").read_text(encoding="utf-8")).batch
-    return kinds.load_mwe_tagger(ModelFolder.open(folder)).marginals(batch).words.ravel()
+    return kinds.load_mwe_tagger(ModelFolder.open(folder), device).marginals(batch).words.ravel()
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize("stored", STORED, ids=[stored["options"] for stored in STORED])
-def test_each_layer_stored_in_format_1_gives_what_it_gave(stored, tmp_path):
+def test_each_layer_stored_in_format_1_gives_what_it_gave(stored, device, tmp_path):
     """Never regenerate this fixture: it stands for the models that users have."""
-    assert marginals_of(stored, tmp_path / "model") == pytest.approx(stored["marginals"], abs=1e-3)
+    is_rounded = device == "cuda" and stored["manifest"]["settings"]["design"]["pretrained"]
+
+    marginals = marginals_of(stored, tmp_path / "model", device)
+
+    assert marginals == pytest.approx(stored["marginals"], abs=0.03 if is_rounded else 1e-3)

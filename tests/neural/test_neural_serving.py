@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from mwe_client import Client, ModelError
+from mwe_common.choices import Device
 from mwe_models import kinds
 from mwe_models.corpus.files import read_corpus
-from mwe_models.neural.settings import Device
 from mwe_models.store import ModelFolder
 from support import EXAMPLE, codes_of, run, running_server, ten_columns, toy_corpus
 
@@ -19,7 +19,6 @@ PARTICLE_VERB = [
         str.split, ["ólo ólo PRON", "zubas zub VERB", "lez lez DET", "kato kato NOUN", "fóg fóg ADV"]
     )
 ]
-with_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 without_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 
 
@@ -97,7 +96,7 @@ def test_asking_for_a_missing_gpu_is_an_error(train, tmp_path):
     assert "cuda was asked for" in run("mwe-client", "tag", EXAMPLE, "--device", "cuda", status=1).stderr
 
 
-@with_gpu
+@pytest.mark.gpu
 @pytest.mark.parametrize(
     "options",
     [
@@ -120,7 +119,7 @@ def test_a_model_gives_the_same_on_either_device(train, toy_files, tiny_encoder,
     assert gpu.marginals(corpus.batch).words == pytest.approx(cpu.marginals(corpus.batch).words, abs=0.05)
 
 
-@with_gpu
+@pytest.mark.gpu
 def test_the_server_tags_on_the_gpu(neural_model):
     with running_server("--model-folder", neural_model, "--device", "cuda") as url, Client(url) as client:
         [mwe] = client.tag([PARTICLE_VERB], model="toy-mumuls").sentences[0].mwes

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 import torch
 
+from mwe_common.choices import Device
 from mwe_common.errors import ModelError
 from mwe_models import kinds
 from mwe_models.corpus.files import read_corpus
 from mwe_models.neural.fitting import Fitter
 from mwe_models.neural.network import Network
-from mwe_models.neural.settings import Device, NeuralSettings
+from mwe_models.neural.settings import NeuralSettings
 from mwe_models.neural.training import Trainer
 from mwe_models.scoring.parseme import mwe_based
 from mwe_models.store import ModelFolder
@@ -89,7 +90,7 @@ def test_a_model_too_large_for_the_gpu_is_a_clear_error(train, tmp_path, monkeyp
     assert "no room for the model" in train(tmp_path / "model", *SMALL, status=1).stderr
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.gpu
 @pytest.mark.parametrize(("first", "second"), [("cpu", "cuda"), ("cuda", "cpu")])
 def test_a_run_goes_on_on_the_other_device(train, tmp_path, monkeypatch, first, second):
     with monkeypatch.context() as patch:
@@ -126,7 +127,7 @@ def test_a_step_that_runs_out_of_memory_is_done_in_pieces(toy_files, monkeypatch
     fitter = Trainer(read_corpus(toy_files[:1]), np.zeros(200, bool), NeuralSettings(), Device.CPU).fitter
     fitter.network.eval()
     sentences, forward = np.arange(40), Network.forward
-    whole = fitter.network.loss(fitter.network(fitter.tokens, sentences, 512), fitter.labels)
+    whole = fitter.network.loss(fitter.tokens, sentences, 512, fitter.labels)
 
     def short_of_memory(network, tokens, some, max_tokens):
         if len(some) > 20:

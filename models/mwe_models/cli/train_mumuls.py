@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from mwe_common.choices import Device
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, SkipBad, errors_as_exit_status, plain_console
 from mwe_models.cli.mwe_training import Files, percentages, print_result, read_training_data
@@ -14,14 +15,12 @@ from mwe_models.cli.training_options import progress_bar
 from mwe_models.neural.settings import (
     PRETRAINED,
     Classifier,
-    Device,
     Embedding,
     Encoder,
     Labels,
     Layers,
     NeuralSettings,
     Pooling,
-    needing_torch,
 )
 
 
@@ -74,10 +73,14 @@ def mumuls(
     ] = None,
     learning_rate: Annotated[float | None, _optimiser("Of AdamW.", "learning_rate", min=1e-9, max=1)] = None,
     batch_tokens: Annotated[
-        int | None, _optimiser("Words or subwords a step.", "batch_tokens", min=1)
+        int | None,
+        typer.Option(
+            min=1, help="Words or subwords a step.", show_default="512; pretrained, 384; more on a GPU"
+        ),
     ] = None,
 ) -> None:
     """Train the neural tagger. Run the same command again to go on after an interruption."""
+    from mwe_models.kinds import needing_torch
     from mwe_models.store import check_destination, write_model
 
     layers = _given(
@@ -109,7 +112,7 @@ def mumuls(
         corpus, is_dev, sources = read_training_data(files, dev, file_format, encoding, skip_bad=skip_bad)
         trainer = Trainer(corpus, is_dev, settings, device)
         console.print(
-            f"Training on {trainer.tagger.device}, with {len(trainer.gold):,} MWEs held out."
+            f"Training on {trainer.tagger.placement.device}, with {len(trainer.gold):,} MWEs held out."
             f" Perfect labels would give F1 {100 * trainer.oracle.f1:.1f}."
         )
         # When to stop may change as a run goes on.

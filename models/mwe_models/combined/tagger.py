@@ -70,7 +70,6 @@ class ViewModel:
 @dataclass(frozen=True)
 class CombinedTagger:
     KIND: ClassVar = "combined"
-    device: ClassVar = "cpu"
 
     columns: list[str]
     dictionary: str | None

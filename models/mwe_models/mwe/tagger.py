@@ -26,7 +26,6 @@ TREE, SEQUENCE, FORM_LEXICON = "tree", "sequence", "glossary"
 @dataclass(frozen=True)
 class TreeCrfTagger:
     KIND: ClassVar = "tree-crf"
-    device: ClassVar = "cpu"
 
     columns: list[str]
     form_lexicon: FormLexicon

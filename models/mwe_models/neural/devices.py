@@ -4,16 +4,20 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
+from torch import Tensor
 
+from mwe_common.choices import Device
 from mwe_common.errors import DeviceLostError, UnavailableError
-from mwe_models.neural.settings import Device
 
 # Only torch's allocator raises OutOfMemoryError. The driver and the libraries allocate for themselves too.
 _OUT_OF_MEMORY = re.compile(r"CUDA( driver)? error: out of memory|_STATUS_\w*ALLOC(ATION)?_FAILED")
 _GPU_FAULT = re.compile(
     r"(CUDA( driver)?|cuDNN( Frontend)?|cuBLAS|cuSPARSE) error|CU(BLAS|DNN)_STATUS_", re.IGNORECASE
 )
+# What a process takes beside its weights: CUDA's context and libraries, and a full batch.
+_WORKING_BYTES = 2 * 2**30
 
 
 def choose(device: Device) -> torch.device:
@@ -27,6 +31,23 @@ def choose(device: Device) -> torch.device:
             f"cuda was asked for, but torch cannot use it: {cause}. Give --device cpu or auto"
         )
     return torch.device("cpu")
+
+
+def room_for_others() -> int:
+    """For how many further processes like this one the GPU has memory."""
+    free, _ = torch.cuda.mem_get_info()
+    return free // (torch.cuda.memory_reserved() + _WORKING_BYTES)
+
+
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """From pinned memory a copy need not wait for the GPU's work, so the host can prepare what comes next."""
+    tensor = torch.from_numpy(array)
+    return tensor if device.type == "cpu" else tensor.pin_memory().to(device, non_blocking=True)
+
+
+def to_host(tensor: Tensor) -> np.ndarray:
+    """It waits for the device."""
+    return tensor.numpy(force=True)
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
@@ -49,11 +70,8 @@ def explaining_faults() -> Iterator[None]:
         raise
 
 
-def autocast(device: torch.device, *, also_on_cpu: bool) -> torch.autocast:
-    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than float32."""
     if device.type == "cuda":
-        enabled = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        capabilities = torch.cpu.get_capabilities()
-        enabled = also_on_cpu and any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))

@@ -8,14 +8,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mwe_models.corpus.batch import run_places
-from mwe_models.jit import Ints
-from mwe_models.neural.batching import Ragged, padded
+from mwe_models.jit import Ints, kernel
+from mwe_models.neural.batching import Padded, Ragged, distinct
+from mwe_models.neural.devices import to_device
 from mwe_models.neural.encoders import BiRnn
 from mwe_models.neural.settings import Embedding, Layers, Pooling
+from mwe_models.neural.spelling import UNKNOWN
 
 SIZE = 100
-# Of a symbol that training never saw, and of padding.
-UNKNOWN = 0
 _NARROWEST_FILTER = 2
 # Spellings run through an RNN in this many groups, so that short ones are not padded to the longest.
 _LENGTH_GROUPS = 3
@@ -41,9 +41,7 @@ class WordTable(nn.Module):
         self.table = nn.Parameter(0.1 * torch.randn(symbols, SIZE))
 
     def forward(self, spellings: Ragged, values: Ints) -> Embedded:
-        return functional.embedding(
-            torch.as_tensor(spellings.values[values], device=self.table.device), self.table
-        )
+        return functional.embedding(to_device(spellings.values[values], self.table.device), self.table)
 
 
 class CharacterCnn(nn.Module):
@@ -62,18 +60,14 @@ class CharacterCnn(nn.Module):
     def forward(self, spellings: Ragged, values: Ints) -> Embedded:
         device, (starts, symbols) = self.characters.weight.device, spellings
         lengths = starts[values + 1] - starts[values]
-        places = run_places(starts, values)[:, None] + np.arange(self.widest)
-        in_word = places < np.repeat(starts[values + 1], lengths)[:, None]
-        spans = np.where(in_word, symbols.take(places, mode="clip"), UNKNOWN)
+        letters = np.append(symbols[run_places(starts, values)], UNKNOWN)
         # A convolution is linear in the embeddings, so filter the alphabet once, and sum look-ups in that.
-        alphabet, spans = np.unique(spans, return_inverse=True)
+        alphabet, numbers = distinct(letters, self.characters.num_embeddings)
         weights = self.filters.weight * self.within
-        table = torch.einsum(
-            "ac,fcw->awf", self.characters(torch.as_tensor(alphabet, device=device)), weights
-        )
-        rows = torch.as_tensor(spans * self.widest + np.arange(self.widest), device=device)
+        table = torch.einsum("ac,fcw->awf", self.characters(to_device(alphabet, device)), weights)
+        rows = to_device(_spans(numbers[letters], lengths, self.widest), device)
         outputs = functional.embedding_bag(rows, table.flatten(0, 1).float(), mode="sum")
-        outputs = functional.relu(outputs + self.bias)
+        outputs = outputs.add_(self.bias).relu_()
         return _pool(outputs, lengths, self.pooling)
 
 
@@ -88,18 +82,31 @@ class CharacterRnn(nn.Module):
         lengths = starts[values + 1] - starts[values]
         order, outputs = lengths.argsort(kind="stable"), []
         for group in np.array_split(order, min(_LENGTH_GROUPS, len(order))):
-            places, real = padded(starts[values[group]], lengths[group])
-            is_real = torch.as_tensor(real, device=device)
-            outputs.append(
-                self.rnn(self.characters(torch.as_tensor(symbols[places], device=device)), is_real)[is_real]
+            places, is_real = Padded.of(starts[values[group]], lengths[group])
+            vectors = self.rnn(
+                self.characters(to_device(symbols[places], device)), to_device(is_real, device)
             )
-        return _pool(torch.cat(outputs), lengths[order], self.pooling)[order.argsort()]
+            outputs.append(vectors.flatten(0, 1).index_select(0, to_device(np.flatnonzero(is_real), device)))
+        pooled = _pool(torch.cat(outputs), lengths[order], self.pooling)
+        return pooled.index_select(0, to_device(order.argsort(), device))
+
+
+@kernel
+def _spans(letters: Ints, lengths: Ints, width: int) -> Annotated[Ints, "characters width"]:
+    """What a filter at each character adds up: rows by letter and offset. Past the word, the letter is 0."""
+    rows, stop = np.empty((lengths.sum(), width), np.int32), 0
+    for length in lengths:
+        stop += length
+        for at in range(stop - length, stop):
+            for offset in range(width):
+                rows[at, offset] = (letters[at + offset] * width if at + offset < stop else 0) + offset
+    return rows
 
 
 def _pool(outputs: Annotated[Tensor, "characters size"], lengths: Ints, pooling: Pooling) -> Embedded:
     """Of each run of `lengths` rows."""
     mode = "max" if pooling == Pooling.MAX else "mean"
-    firsts = torch.as_tensor(lengths.cumsum() - lengths, device=outputs.device)
+    firsts = to_device(lengths.cumsum() - lengths, outputs.device)
     return functional.embedding_bag(
         torch.arange(len(outputs), device=outputs.device), outputs, firsts, mode=mode
     )

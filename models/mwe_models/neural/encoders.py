@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,7 +10,7 @@ from torch.nn import functional
 from mwe_models.neural.settings import Encoder, Layers
 
 # The paper's 0.8 is the probability of keeping.
-DROPOUT = 0.2
+_DROPOUT = 0.2
 _DEPTH, _FILTER_WIDTH, _HEADS, _FEED_FORWARD_SIZE = 3, 3, 10, 450
 # Words further apart than this share one bias.
 _FARTHEST = 16
@@ -24,6 +25,18 @@ def build(layers: Layers, size: int) -> nn.Module:
     if layers.encoder == Encoder.CONVOLUTION:
         return DeepConvolution(size)
     return SelfAttention(size, distance_bias=layers.distance_bias)
+
+
+class Dropout(nn.Module):
+    """On a CPU torch draws a number for each element, which takes four times as long as a byte for each."""
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        if not self.training or vectors.is_cuda:
+            return functional.dropout(vectors, _DROPOUT, self.training)
+        draws = torch.empty(vectors.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None).numpy()
+        dropped = round(256 * _DROPOUT)
+        is_kept = draws.view(np.uint8)[: vectors.numel()].reshape(vectors.shape) >= dropped
+        return vectors * torch.from_numpy(is_kept * np.float32(256 / (256 - dropped)))
 
 
 class BiRnn(nn.Module):
@@ -46,7 +59,7 @@ class DeepConvolution(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.filters = nn.ModuleList(nn.Linear(_FILTER_WIDTH * size, 2 * size) for _ in range(_DEPTH))
-        self.dropout = nn.Dropout(DROPOUT)
+        self.dropout = Dropout()
 
     def forward(self, vectors: Vectors, is_real: Mask) -> Vectors:
         vectors, margin = vectors + _positions(vectors), _FILTER_WIDTH // 2
@@ -71,40 +84,46 @@ class SelfAttention(nn.Module):
             self.by_distance = nn.Parameter(-4 * distances / 2.5 ** (heads // 2))
 
     def forward(self, vectors: Vectors, is_real: Mask) -> Vectors:
-        bias = torch.where(is_real, 0.0, -torch.inf)[:, None, None]
+        rows, length = is_real.shape
+        bias = torch.where(is_real, 0.0, -torch.inf)[:, None, :, None]
         if self.by_distance is None:
             vectors = vectors + _positions(vectors)
         else:
-            places = torch.arange(vectors.shape[1], device=vectors.device)
-            bias = (
-                bias
-                + self.by_distance[:, (places - places[:, None]).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST]
-            )
+            distances = torch.arange(_FARTHEST + 1 - length, _FARTHEST + length, device=vectors.device)
+            line = functional.embedding(distances.clamp(0, 2 * _FARTHEST), self.by_distance.T)
+            bias = bias + line.T.unfold(1, length, 1).flip(2)
+        bias, vectors = bias.expand(rows, _HEADS, -1, -1).flatten(0, 1), vectors.flatten(0, 1)
         for layer in self.layers:
             vectors = layer(vectors, bias)
-        return vectors
+        return vectors.view(rows, length, -1)
 
 
 class _AttentionLayer(nn.Module):
-    """torch's own layer reads a bias as a yes-or-no mask on its fast path."""
+    """Written out, since torch's fused attention is slower for heads this small."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
         self.project, self.merge = nn.Linear(size, 3 * size), nn.Linear(size, size)
         self.feed_forward = nn.Sequential(
-            nn.Linear(size, _FEED_FORWARD_SIZE), nn.ReLU(), nn.Linear(_FEED_FORWARD_SIZE, size)
+            nn.Linear(size, _FEED_FORWARD_SIZE), nn.ReLU(inplace=True), nn.Linear(_FEED_FORWARD_SIZE, size)
         )
         self.attended_norm, self.output_norm = nn.LayerNorm(size), nn.LayerNorm(size)
-        self.dropout = nn.Dropout(DROPOUT)
+        self.dropout = Dropout()
 
-    def forward(self, vectors: Vectors, bias: Tensor) -> Vectors:
-        queries, keys, values = (
-            self.project(vectors).float().unflatten(2, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4)
-        )
+    def forward(
+        self,
+        vectors: Annotated[Tensor, "rows*positions size"],
+        bias: Annotated[Tensor, "rows*heads keys queries"],
+    ) -> Tensor:
+        length, size = bias.shape[1], vectors.shape[1]
+        # With the positions last, products and softmax run along the longest side.
+        by_position = self.project(vectors).float().view(-1, length, 3, size).permute(2, 0, 3, 1)
+        queries, keys, values = by_position.reshape(3, len(bias), -1, length).unbind()
         # Heads this small are faster in float32.
         with torch.autocast(vectors.device.type, enabled=False):
-            attended = functional.scaled_dot_product_attention(queries, keys, values, bias)
-        vectors = self.attended_norm(vectors + self.dropout(self.merge(attended.transpose(1, 2).flatten(2))))
+            weights = torch.baddbmm(bias, keys.mT, queries, alpha=(size // _HEADS) ** -0.5).softmax(1)
+            attended = values.bmm(weights).view(-1, size, length).mT.reshape(-1, size)
+        vectors = self.attended_norm(vectors + self.dropout(self.merge(attended)))
         return self.output_norm(vectors + self.dropout(self.feed_forward(vectors)))
 
 

@@ -1,27 +1,25 @@
 """Fitting a network's weights, an epoch at a time."""
 
-import copy
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from mwe_models.jit import Ints
 from mwe_models.neural.batching import Budget, Tokens, by_length
 from mwe_models.neural.network import Network
+from mwe_models.neural.schedule import Schedule
 from mwe_models.neural.settings import NeuralSettings
 
-_WARM_UP_STEPS = 100
 _WEIGHT_DECAY = 0.05
 _LARGEST_GRADIENT = 1.0
 # The layers above a pretrained encoder start from nothing.
 _LEAST_CLASSIFIER_RATE = 1e-3
 # An epoch has all sentences with MWEs, and for each of them at most this many without, drawn anew.
 _PLAIN_PER_MARKED = 3
-# A small corpus is gone through several times in one epoch, so that patience means the same for it.
-_LEAST_EPOCH_STEPS = 60
 # Lengths are blurred by this share before sorting, so that batches differ from epoch to epoch.
 _LENGTH_NOISE = 0.1
 
@@ -38,12 +36,17 @@ class Fitter:
         settings: NeuralSettings,
     ) -> None:
         self.network, self.tokens, self.labels, self.settings = network, tokens, labels, settings
-        frozen = {id(weights): weights for weights in network.parameters() if not weights.requires_grad}
-        # Moving it lays an RNN's weights out as cuDNN needs them, which a copy does not.
-        self.averaged = copy.deepcopy(network, frozen).to(network.device).eval()
-        self.budget, self.steps = Budget(settings.batch_tokens), 0
+        self.averaged = network.copy_on(network.device).eval()
+        self._weights, self._averages = (
+            list(trainable_weights(each).values()) for each in (network, self.averaged)
+        )
         has_mwe = np.add.reduceat(labels, tokens.sentence_words[:-1])[taught] > 0
         self._marked, self._plain = taught[has_mwe], taught[~has_mwe]
+        self._plain_count = min(_PLAIN_PER_MARKED * len(self._marked), len(self._plain))
+        plain_tokens = tokens.lengths[self._plain].sum() * self._plain_count // max(len(self._plain), 1)
+        pass_tokens = int(tokens.lengths[self._marked].sum() + plain_tokens)
+        self.schedule = Schedule.of(settings, network.device.type, pass_tokens)
+        self.budget, self.steps = Budget(self.schedule.batch_tokens), 0
 
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, weights in trainable_weights(network).items():
@@ -52,7 +55,7 @@ class Fitter:
             groups.setdefault((rate, _WEIGHT_DECAY * decays), []).append(weights)
         self.optimiser = torch.optim.AdamW(
             [
-                {"params": some, "full_lr": rate, "weight_decay": decay}
+                {"params": some, "full_lr": rate, "full_decay": decay}
                 for (rate, decay), some in groups.items()
             ],
             betas=(0.9, 0.98),
@@ -64,37 +67,42 @@ class Fitter:
         random = np.random.default_rng([self.settings.seed, number])
         torch.manual_seed(random.integers(2**63))
         batches = self._batches(random)
-        while len(batches) < _LEAST_EPOCH_STEPS:
+        while len(batches) < self.schedule.least_epoch_steps:
             batches += self._batches(random)
         self.network.train()
-        total = torch.zeros((), device=self.network.device)
+        losses = []
         for done, sentences in enumerate(batches, 1):
-            total += self.step(sentences, averaging=1 / len(batches))
+            losses.append(self.step(sentences, averaging=1 / len(batches)))
             advance(number + done / len(batches))
-        return total.item() / np.diff(self.tokens.sentence_words)[np.concatenate(batches)].sum()
+        return (
+            torch.stack(losses).sum().item()
+            / np.diff(self.tokens.sentence_words)[np.concatenate(batches)].sum()
+        )
 
     def step(self, sentences: Ints, averaging: float) -> Tensor:
+        schedule = self.schedule
+
         def add_gradients(max_tokens: int) -> Tensor:
             """In one piece, unless memory has run out before."""
             self.optimiser.zero_grad()
-            total = torch.zeros((), device=self.network.device)
-            whole = max_tokens == self.settings.batch_tokens
+            whole, losses = max_tokens == schedule.batch_tokens, []
             for some in [sentences] if whole else by_length(sentences, self.tokens.lengths, max_tokens):
-                loss = self.network.loss(self.network(self.tokens, some, max_tokens), self.labels)
-                (loss / self.settings.batch_tokens).backward()  # type: ignore[no-untyped-call]
-                total += loss.detach()
-            return total
+                loss = self.network.loss(self.tokens, some, max_tokens, self.labels)
+                (loss / schedule.batch_tokens).backward()  # type: ignore[no-untyped-call]
+                losses.append(loss.detach())
+            return torch.stack(losses).sum()
 
         loss = self.budget.run(add_gradients)
         self.steps += 1
         for group in self.optimiser.param_groups:
-            group["lr"] = group["full_lr"] * min(self.steps / _WARM_UP_STEPS, 1)
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT)
+            group["lr"] = (
+                group["full_lr"] * schedule.rate_factor * min(self.steps / schedule.warm_up_steps, 1)
+            )
+            group["weight_decay"] = group["full_decay"] * schedule.decay_factor
+        torch.nn.utils.clip_grad_norm_(self._weights, _LARGEST_GRADIENT)
         self.optimiser.step()
-        with torch.no_grad():
-            for average, weights in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
-                if weights.requires_grad:
-                    average.lerp_(weights, min(max(averaging, 4 / self.steps), 1))
+        follow = get_ema_multi_avg_fn(1 - min(max(averaging, 4 / self.steps), 1))  # type: ignore[no-untyped-call]
+        follow(self._averages, self._weights, None)
         return loss
 
     def state(self) -> dict[str, Any]:
@@ -103,20 +111,23 @@ class Fitter:
             "averaged": trainable_weights(self.averaged),
             "optimiser": self.optimiser.state_dict(),
             "steps": self.steps,
+            "schedule": self.schedule._asdict(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.network.load_state_dict(state["weights"], strict=False)
         self.averaged.load_state_dict(state["averaged"], strict=False)
         self.optimiser.load_state_dict(state["optimiser"])
-        self.steps = state["steps"]
+        # A run keeps its schedule on another device.
+        self.steps, self.schedule = state["steps"], Schedule(**state["schedule"])
+        self.budget = Budget(self.schedule.batch_tokens)
 
     def _batches(self, random: np.random.Generator) -> list[Ints]:
-        plain = random.permutation(self._plain)[: _PLAIN_PER_MARKED * len(self._marked)]
+        plain = random.permutation(self._plain)[: self._plain_count]
         lengths = self.tokens.lengths
         blurred = np.rint(lengths * random.uniform(1, 1 + _LENGTH_NOISE, len(lengths))).astype(np.int64)
         sentences = random.permutation(np.concatenate([self._marked, plain]))
-        batches = by_length(sentences, blurred, self.settings.batch_tokens)
+        batches = by_length(sentences, blurred, self.schedule.batch_tokens)
         return [batches[number] for number in random.permutation(len(batches))]
 
 

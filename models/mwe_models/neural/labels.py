@@ -9,7 +9,7 @@ word is in a gap. Each state emits one label, and a labelling is one path of sta
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -43,8 +43,12 @@ class Part(NamedTuple):
 
 State = tuple[Part, ...]
 _OUTSIDE = Part(Role.OUTSIDE)
-_BEGINS, _CONTINUES = (Role.BEGIN, Role.STRAY), (Role.INSIDE, Role.GAP)
+_CONTINUES = (Role.INSIDE, Role.GAP)
 _TRACKS = 2
+
+# Roles as the kernels know them.
+BEGINS, IS_INSIDE, IN_GAP, IN_NO_MWE, ROLES = range(5)
+_CODED_ROLES = {Role.BEGIN: BEGINS, Role.STRAY: BEGINS, Role.INSIDE: IS_INSIDE, Role.GAP: IN_GAP}
 
 
 @dataclass(frozen=True)
@@ -110,32 +114,19 @@ class LabelScheme:
             labels[starts[sentence] + index] = numbers[state]
         return labels
 
-    def decode(self, paths: Annotated[Ints, "sentences words"]) -> Iterator[Mwe]:
-        """Each path ends on the boundary."""
-        begins, continues = self._having(_BEGINS)[:, paths], self._having(_CONTINUES)[:, paths]
-        inside = self._having([Role.INSIDE])[:, paths]
-        for track, sentence, first in np.argwhere(begins).tolist():
-            rest = continues[track, sentence, first + 1 :].argmin()
-            others = first + 1 + np.flatnonzero(inside[track, sentence, first + 1 : first + 1 + rest])
-            category = self.states[paths[sentence, first]][track].category
-            yield Mwe(sentence, (first, *others.tolist()), category)
-
     @cached_property
-    def conditions(self) -> Annotated[Bools, "tracks conditions states"]:
-        """Sets of states. For each category: begins it, is inside it, is in its gap. Last: continues none."""
-        roles = [self._having(some) for some in (_BEGINS, [Role.INSIDE], [Role.GAP])]
-        categories = np.array([[part.category for part in state] for state in self.states]).T
-        sets = [role & (categories == name) for name in self.categories for role in roles]
-        return np.stack([*sets, ~self._having(_CONTINUES)], axis=1)
-
-    def pattern(self, mwe: Mwe) -> list[int]:
-        """The conditions that a track meets, from an MWE's first word to the one after its last."""
-        begin, members = 3 * self.categories.index(mwe.category), set(mwe.indexes)
-        rest = range(mwe.indexes[0] + 1, mwe.indexes[-1] + 1)
-        return [begin, *(begin + 1 + (index not in members) for index in rest), 3 * len(self.categories)]
-
-    def _having(self, roles: Iterable[Role]) -> Annotated[Bools, "tracks states"]:
-        return np.array([[part.role in roles for part in state] for state in self.states]).T
+    def codes(self) -> Annotated[Ints, "tracks states"]:
+        """What a state is on each track: ROLES times its category's number, plus one of the roles."""
+        numbers = {name: number for number, name in enumerate(self.categories)}
+        return np.array(
+            [
+                [
+                    ROLES * numbers.get(category, 0) + _CODED_ROLES.get(role, IN_NO_MWE)
+                    for role, category in track
+                ]
+                for track in zip(*self.states, strict=True)
+            ]
+        )
 
     def _label_of(self, state: State) -> tuple[str, ...]:
         names = {Role.INSIDE: "CONT", Role.STRAY: "CONT", Role.GAP: "GAP" * (self.kind == Labels.TRACKS)}

@@ -1,18 +1,21 @@
 """A body that gives each token a vector, under the paper's classifier layer."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Annotated, NamedTuple
+from collections.abc import Iterator
+from typing import Annotated, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torchcrf import CRF
 
-from mwe_models.corpus.batch import Batch
+from mwe_models.corpus.batch import Batch, offsets_of, run_places
 from mwe_models.jit import Bools, Ints
-from mwe_models.neural import devices
-from mwe_models.neural.batching import Tokens, Windows, padded
+from mwe_models.neural.batching import Padded, Tokens, Windows
+from mwe_models.neural.devices import has_bfloat16, to_device
 from mwe_models.neural.labels import LabelScheme
+from mwe_models.neural.likelihood import crf_loss
 from mwe_models.neural.settings import Classifier
 
 # It fits in half precision, and no gradient ever reaches it.
@@ -20,14 +23,22 @@ _FORBIDDEN = -1e4
 
 
 class Body(nn.Module, ABC):
-    """`forward(tokens, places, is_real)` gives each place a vector. A row has up to `window` places."""
-
     columns: list[str]
     size: int
+    # The most tokens in a row of a batch.
     window: int
+    encoder: nn.Module
+    # Whether its products are large enough to keep a GPU busy.
+    is_large: bool
 
     @abstractmethod
     def read(self, batch: Batch) -> Tokens: ...
+
+    @abstractmethod
+    def forward(
+        self, tokens: Tokens, batches: list[Padded], max_tokens: int
+    ) -> Iterator[Annotated[Tensor, "rows positions size"]]:
+        """A vector for each place of each batch."""
 
     @abstractmethod
     def lacking(self, batch: Batch) -> dict[str, Bools]: ...
@@ -36,12 +47,10 @@ class Body(nn.Module, ABC):
     def describe(self) -> bytes:
         """All but the weights, for `from_description`."""
 
-
-class Scored(NamedTuple):
-    scores: Annotated[Tensor, "sentences words labels"]
-    is_word: Annotated[Tensor, "sentences words"]
-    # Each word's place in the whole batch.
-    words: Annotated[Ints, "sentences words"]
+    def weights_per_token(self) -> int:
+        """How many each is multiplied by. Tables of embeddings are only looked up."""
+        layers = (layer for layer in self.encoder.modules() if not isinstance(layer, nn.Embedding))
+        return sum(weights.numel() for layer in layers for weights in layer.parameters(recurse=False))
 
 
 class Network(nn.Module):
@@ -74,34 +83,41 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.output.weight.device
 
-    def forward(self, tokens: Tokens, sentences: Ints, max_tokens: int) -> Scored:
-        """A long sentence's words are scored in overlapping windows, and come back as one sentence."""
-        first_words, stop_words = tokens.sentence_words[sentences], tokens.sentence_words[sentences + 1]
-        words, is_word = padded(first_words, stop_words - first_words)
-        asked, firsts = tokens.word_tokens[words], tokens.word_tokens[first_words]
-        windows = Windows.over(firsts, tokens.word_tokens[stop_words] - firsts, self.body.window, asked)
-        places, is_real = padded(windows.firsts, windows.lengths)
-        at_once, scores = max(max_tokens // places.shape[1], 1), []
-        for some in np.split(np.arange(len(places)), range(at_once, len(places), at_once)):
-            # On the CPU, tagging keeps float32, so that a sentence's batch changes nothing that shows.
-            with devices.autocast(self.device, also_on_cpu=self.training):
-                vectors = self.body(tokens, places[some], torch.as_tensor(is_real[some], device=self.device))
-            scores.append(self.output(vectors.float()))
-        owned = torch.cat(scores)[windows.owners, asked - windows.firsts[windows.owners]]
-        return Scored(owned, torch.as_tensor(is_word, device=self.device), words)
+    def copy_on(self, device: torch.device) -> Self:
+        """Frozen weights that are there already are shared."""
+        frozen = (each for each in self.parameters() if not each.requires_grad and each.device == device)
+        # Moving it also lays an RNN's weights out as cuDNN needs them, which a copy does not.
+        return copy.deepcopy(self, {id(weights): weights for weights in frozen}).to(device)
 
-    def loss(self, scored: Scored, labels: Annotated[Ints, "words"]) -> Tensor:
-        """The negative log-likelihood, summed."""
-        scores, is_word, words = scored
-        gold = torch.as_tensor(labels[words], device=self.device)
-        if self.crf:
-            return -self.crf(scores, gold, is_word)
-        return nn.functional.cross_entropy(scores[is_word], gold[is_word], reduction="sum")
+    def forward(self, tokens: Tokens, sentences: Ints, max_tokens: int) -> Annotated[Tensor, "words labels"]:
+        """The sentences' scores. The host prepares a batch while the device works on the last."""
+        device = self.device
+        batches, places = Windows.over(tokens, sentences, self.body.window).in_batches(max_tokens)
+        # A CPU tags in float32, so that a sentence's batch changes nothing that shows. On a GPU, a small body
+        # would spend more on the casts than they save.
+        may_round = self.training if device.type == "cpu" else self.body.is_large
+        with torch.autocast(device.type, torch.bfloat16, enabled=may_round and has_bfloat16(device)):
+            scores = list(map(self._scores, self.body(tokens, batches, max_tokens)))
+        return torch.cat(scores).index_select(0, to_device(places, device))
+
+    def _scores(self, vectors: Tensor) -> Annotated[Tensor, "rows*positions labels"]:
+        with torch.autocast(vectors.device.type, enabled=False):
+            return self.output(vectors.flatten(0, 1).float())
+
+    def loss(
+        self, tokens: Tokens, sentences: Ints, max_tokens: int, labels: Annotated[Ints, "words"]
+    ) -> Tensor:
+        """The negative log-likelihood, summed. `labels` has all the words of `tokens`."""
+        scores, starts = self(tokens, sentences, max_tokens), tokens.sentence_words
+        gold = labels[run_places(starts, sentences)]
+        if self.crf is None:
+            return nn.functional.cross_entropy(scores, to_device(gold, self.device), reduction="sum")
+        own_starts = offsets_of(starts[sentences + 1] - starts[sentences])
+        return crf_loss(scores, self.transitions(), self.scheme.allowed_labels, own_starts, gold)
 
     def transitions(self) -> Annotated[Tensor, "labels+1 labels+1"]:
         """The last row starts a sentence and the last column ends it. A softmax has them all at zero."""
-        table = self.output.weight.new_zeros(self.scheme.allowed_labels.shape)
-        if self.crf:
-            table[:-1, :-1] = self.crf.transitions
-            table[-1, :-1], table[:-1, -1] = self.crf.start_transitions, self.crf.end_transitions
-        return table
+        if self.crf is None:
+            return self.output.weight.new_zeros(self.scheme.allowed_labels.shape)
+        following = torch.cat([self.crf.transitions, self.crf.start_transitions[None]])
+        return torch.cat([following, nn.functional.pad(self.crf.end_transitions, (0, 1))[:, None]], 1)

@@ -1,45 +1,40 @@
 """The paper's first two layers: embeddings of form, lemma and tag, and an encoder over them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwe_models.corpus.batch import NO_VALUE, Batch, Column
+from mwe_models.corpus.batch import Batch, Column
 from mwe_models.corpus.folding import fold
 from mwe_models.jit import Bools, Ints
-from mwe_models.neural import embeddings, encoders
-from mwe_models.neural.batching import Ragged, Tokens
+from mwe_models.neural import embeddings, encoders, spelling
+from mwe_models.neural.batching import Padded, Tokens, distinct
+from mwe_models.neural.devices import to_device
 from mwe_models.neural.network import Body
 from mwe_models.neural.settings import Embedding, Layers
 
-# Symbols of more than one character, which no word has.
-_START, _END = "<w>", "</w>"
-# Of a longer word, this many characters from each end are read.
-_END_CHARACTERS = 16
 # Training hides some words, to prepare for unknown ones, and the lemmas and tags of some sentences.
 _HIDDEN_WORDS, _HIDDEN_COLUMNS = 0.05, 0.1
 
 
 class PaperBody(Body):
-    window = 128
+    window, is_large = 128, False
 
     def __init__(self, layers: Layers, symbols: dict[str, list[str]], tags: list[str]) -> None:
         """`symbols` has each column's characters, or for word-level embeddings its values."""
         super().__init__()
         self.layers, self.symbols, self.tags = layers, symbols, tags
         self.columns, self.size = list(symbols), embeddings.SIZE * len(symbols)
-        self._numbers = {
-            column: {symbol: number for number, symbol in enumerate(some, 1)}
-            for column, some in symbols.items()
-        }
+        speller = spelling.ByWord if layers.embedding == Embedding.WORD else spelling.ByCharacter
+        self._spellers = [speller(some) for some in symbols.values()]
         self.embeddings = nn.ModuleList(embeddings.build(layers, len(some) + 1) for some in symbols.values())
         self.norm = nn.LayerNorm(self.size)
         self.encoder = encoders.build(layers, self.size)
-        self.dropout = nn.Dropout(encoders.DROPOUT)
+        self.dropout = encoders.Dropout()
 
     @classmethod
     def learn(cls, layers: Layers, batch: Batch, words: Ints, columns: Sequence[str]) -> Self:
@@ -51,7 +46,7 @@ class PaperBody(Body):
         if layers.embedding == Embedding.WORD:
             return cls(layers, values, tags)
         alphabet = sorted({character for some in values.values() for value in some for character in value})
-        return cls(layers, dict.fromkeys(columns, [_START, _END, *alphabet]), tags)  # noqa: RUF024
+        return cls(layers, dict.fromkeys(columns, [spelling.START, spelling.END, *alphabet]), tags)  # noqa: RUF024
 
     @classmethod
     def from_description(cls, description: bytes) -> Self:
@@ -68,34 +63,44 @@ class PaperBody(Body):
     def read(self, batch: Batch) -> Tokens:
         """Id 0 is a missing value. So is a tag that training never saw, which is worse than none."""
         ids, spellings = [], []
-        for name in self.columns:
+        for name, speller in zip(self.columns, self._spellers, strict=True):
             column = _column(batch, name)
-            distinct = Column.of(["", *_looked_up(column)])
-            ids.append(distinct.ids[1:][column.ids] * (self._known_tags(batch) if name == "UPOS" else 1))
-            spellings.append(Ragged.of([self._spell(name, value) for value in distinct.values]))
+            values = Column.of(["", *_looked_up(column)])
+            ids.append(values.ids[1:][column.ids] * (self._known_tags(batch) if name == "UPOS" else 1))
+            spellings.append(speller.spell(values.values))
         return Tokens(batch.starts, np.arange(batch.word_count + 1), np.stack(ids, axis=1), spellings)
 
-    def forward(
-        self, tokens: Tokens, places: Annotated[Ints, "windows positions"], is_real: Tensor
-    ) -> Tensor:
-        ids = tokens.ids[places]
+    def forward(self, tokens: Tokens, batches: list[Padded], max_tokens: int) -> Iterator[Tensor]:
+        ids = np.concatenate([self._partly_hidden(tokens.ids[places]) for places, _ in batches])
+        table, rows = self._embedded(tokens, ids, max_tokens)
+        sizes = [places.size for places, _ in batches]
+        for batch, own_rows in zip(batches, to_device(rows, table.device).split(sizes), strict=True):  # type: ignore[no-untyped-call]
+            vectors = nn.functional.embedding(own_rows, table).view(*batch.places.shape, self.size)
+            is_real = to_device(batch.is_real, table.device)
+            yield self.dropout(self.encoder(self.dropout(self.norm(vectors)), is_real))
+
+    def _partly_hidden(
+        self, ids: Annotated[Ints, "rows positions columns"]
+    ) -> Annotated[Ints, "places columns"]:
         if self.training:
             is_word, is_optional = np.array([(name != "UPOS", name != "FORM") for name in self.columns]).T
-            ids[(torch.rand(*places.shape, 1).numpy() < _HIDDEN_WORDS) & is_word] = 0
-            ids *= ~((torch.rand(len(places), 1, 1).numpy() < _HIDDEN_COLUMNS) & is_optional)
-        vectors = []
-        for number, (embedding, spellings) in enumerate(zip(self.embeddings, tokens.spellings, strict=True)):
-            distinct, rows = np.unique(ids[..., number], return_inverse=True)
-            table = embedding(spellings, distinct)
-            vectors.append(nn.functional.embedding(torch.as_tensor(rows, device=table.device), table))
-        return self.dropout(self.encoder(self.dropout(self.norm(torch.cat(vectors, 2))), is_real))
+            ids *= ~((torch.rand(*ids.shape[:2], 1).numpy() < _HIDDEN_WORDS) & is_word)
+            ids *= ~((torch.rand(len(ids), 1, 1).numpy() < _HIDDEN_COLUMNS) & is_optional)
+        return ids.reshape(-1, len(self.columns))
 
-    def _spell(self, column: str, value: str) -> list[int]:
-        if self.layers.embedding == Embedding.WORD:
-            symbols = [value]
-        else:
-            symbols = [_START, *value[:_END_CHARACTERS], *value[_END_CHARACTERS:][-_END_CHARACTERS:], _END]
-        return [self._numbers[column].get(symbol, embeddings.UNKNOWN) for symbol in symbols]
+    def _embedded(
+        self, tokens: Tokens, ids: Annotated[Ints, "places columns"], at_once: int
+    ) -> tuple[Tensor, Ints]:
+        """A vector for each distinct value of each column, and the ids as rows of that table."""
+        tables: list[Tensor] = []
+        rows = np.empty_like(ids)
+        for number, (embedding, spellings) in enumerate(zip(self.embeddings, tokens.spellings, strict=True)):
+            values, places = distinct(ids[:, number], len(spellings.starts) - 1)
+            rows[:, number] = places[ids[:, number]] + sum(map(len, tables))
+            tables += [
+                embedding(spellings, values[at : at + at_once]) for at in range(0, len(values), at_once)
+            ]
+        return torch.cat(tables), rows
 
     def _known_tags(self, batch: Batch) -> Bools:
         return batch.upos.map(lambda tag: fold(tag) in self.tags, np.bool_)
@@ -106,4 +111,7 @@ def _column(batch: Batch, name: str) -> Column:
 
 
 def _looked_up(column: Column) -> list[str]:
-    return ["" if value in NO_VALUE else fold(value) for value in column.values]
+    values = column.folded.copy()
+    for place in column.blanks:
+        values[place] = ""
+    return values

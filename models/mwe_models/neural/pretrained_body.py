@@ -1,8 +1,9 @@
 """A pretrained transformer encoder in place of the paper's first two layers. It reads forms only."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -13,8 +14,9 @@ from torch import Tensor, nn
 from mwe_common.errors import ModelError
 from mwe_models.corpus.batch import Batch, offsets_of, run_places
 from mwe_models.corpus.folding import composed
-from mwe_models.jit import Bools, Ints
-from mwe_models.neural.batching import Ragged, Tokens
+from mwe_models.jit import Bools
+from mwe_models.neural.batching import Padded, Ragged, Tokens
+from mwe_models.neural.devices import to_device
 from mwe_models.neural.network import Body
 
 _LONGEST_WINDOW = 256
@@ -32,6 +34,9 @@ class _Specials(NamedTuple):
 
 
 class PretrainedBody(Body):
+    encoder: transformers.PreTrainedModel
+    is_large = True
+
     def __init__(
         self, encoder: transformers.PreTrainedModel, tokenizer: Tokenizer, specials: _Specials
     ) -> None:
@@ -92,19 +97,19 @@ class PretrainedBody(Body):
         return {}
 
     def read(self, batch: Batch) -> Tokens:
-        forms = [composed(form).strip() for form in batch.form.values]
-        encoded = self.tokenizer.encode_batch(forms, add_special_tokens=False)
+        forms = list(map(str.strip, map(composed, batch.form.values)))
+        encoded = self.tokenizer.encode_batch_fast(forms, add_special_tokens=False)
         starts, subwords = Ragged.of([each.ids or [self.specials.unknown] for each in encoded])
         word_tokens = offsets_of(np.diff(starts)[batch.form.ids])
         return Tokens(batch.starts, word_tokens, subwords[run_places(starts, batch.form.ids), None], [])
 
-    def forward(
-        self, tokens: Tokens, places: Annotated[Ints, "windows positions"], is_real: Tensor
-    ) -> Tensor:
-        subwords = torch.as_tensor(tokens.ids[places, 0], device=is_real.device)
-        ids = nn.functional.pad(
-            subwords.masked_fill(~is_real, self.specials.last), (1, 1), value=self.specials.last
-        )
-        ids[:, 0] = self.specials.first
-        mask = nn.functional.pad(is_real, (2, 0), value=True)
-        return self.dropout(self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state[:, 1:-1])
+    def forward(self, tokens: Tokens, batches: list[Padded], max_tokens: int) -> Iterator[Tensor]:
+        device, (first, last, _) = next(self.parameters()).device, self.specials
+        for places, is_real in batches:
+            ids = np.pad(
+                np.where(is_real, tokens.ids[places, 0], last), ((0, 0), (1, 1)), constant_values=last
+            )
+            ids[:, 0] = first
+            mask = np.pad(is_real, ((0, 0), (2, 0)), constant_values=True)
+            encoded = self.encoder(input_ids=to_device(ids, device), attention_mask=to_device(mask, device))
+            yield self.dropout(encoded.last_hidden_state[:, 1:-1])

@@ -1,21 +1,10 @@
 """What a user chooses about a neural model. It needs no torch, so that `--help` works without."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Final
 
-from mwe_common.errors import UnavailableError
-
 KIND: Final = "mumuls"
-_EXTRA = ("torch", "torchcrf", "transformers", "tokenizers")
-
-
-class Device(StrEnum):
-    AUTO = "auto"
-    CPU = "cpu"
-    CUDA = "cuda"
 
 
 class Embedding(StrEnum):
@@ -65,23 +54,10 @@ class NeuralSettings:
     labels: Labels = Labels.TRACKS
     seed: int = 0
     learning_rate: float = 2e-3
-    batch_tokens: int = 512
+    # If not given, it suits the device and the corpus: see `Schedule`.
+    batch_tokens: int | None = None
     epochs: int = 60
     patience: int = 6
 
 
-PRETRAINED = NeuralSettings(learning_rate=5e-5, batch_tokens=384, epochs=20, patience=4)
-
-
-@contextmanager
-def needing_torch() -> Iterator[None]:
-    """Around an import from this package."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if error.name not in _EXTRA:
-            raise
-        raise UnavailableError(
-            f"neural models need {error.name}, which is not installed. Install the extra [neural]:"
-            " `pip install '.[neural]'` at the top of a clone"
-        ) from None
+PRETRAINED = NeuralSettings(learning_rate=5e-5, epochs=20, patience=4)

@@ -1,15 +1,15 @@
 """The `mumuls` kind of model, as it is stored and served."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, Field
 
-from mwe_models.corpus.batch import Batch, Marginals, Mwe, run_places
+from mwe_common.choices import Device
+from mwe_models.corpus.batch import Batch, Marginals, Mwe, offsets_of
 from mwe_models.jit import Bools, Ints
 from mwe_models.mwe.choice import (
     DEFAULT_OPTIONS,
@@ -19,19 +19,19 @@ from mwe_models.mwe.choice import (
     most_probable,
 )
 from mwe_models.neural import devices
-from mwe_models.neural.batching import Budget, Tokens, by_length
+from mwe_models.neural.batching import Budget, Tokens
 from mwe_models.neural.decoding import Labellings
 from mwe_models.neural.labels import LabelScheme
 from mwe_models.neural.network import Body, Network
 from mwe_models.neural.paper_body import PaperBody
-from mwe_models.neural.settings import Classifier, Device, Labels
+from mwe_models.neural.placement import Placement
+from mwe_models.neural.settings import Classifier, Labels
 from mwe_models.store import Arrays, ModelFolder
 
-Result = TypeVar("Result")
-
-BATCH_TOKENS = {"cpu": 4096, "cuda": 32_768}
-# Such an encoder is busy enough with a smaller batch, which has less padding.
-_PRETRAINED_COST = 8
+# On a CPU, what a batch holds should stay in the cache.
+BATCH_TOKENS = {"cpu": 1024, "cuda": 32_768}
+# A large body is busy enough with a smaller batch.
+_LARGE_BODY_COST = 2
 # MWEs are rare, so the most probable labelling has too few. Each of these is added to its marked words.
 _BIASES = (3.0, 1.5, 0.0)
 # Below the threshold, MWEs have more rivals, and take more labellings to bring out.
@@ -55,17 +55,11 @@ class NeuralDesign(BaseModel):
 @dataclass
 class MumulsTagger:
     design: NeuralDesign
-    network: Network
-
-    def __post_init__(self) -> None:
-        self.network.eval()
+    placement: Placement
 
     @classmethod
     def load(cls, folder: ModelFolder, device: Device) -> Self:
-        place, design = (
-            devices.choose(device),
-            NeuralDesign.model_validate(folder.manifest.settings["design"]),
-        )
+        design = NeuralDesign.model_validate(folder.manifest.settings["design"])
         in_states = {part.category for state in design.scheme.states for part in state} - {""}
         if not folder.manifest.labels == design.scheme.categories == sorted(in_states):
             raise ValueError("its labels are not those of its weights")
@@ -83,65 +77,51 @@ class MumulsTagger:
             network.load_state_dict(weights)
         except RuntimeError:
             raise ValueError("its weights do not match its layers") from None
-        with devices.explaining_faults():
-            return cls(design, network.to(place))
+        return cls(design, Placement.on(device, network))
+
+    @property
+    def network(self) -> Network:
+        return self.placement.network
 
     def to_parts(self) -> dict[str, Arrays]:
         weights = {name: tensor.half().cpu().numpy() for name, tensor in self.network.state_dict().items()}
         return {"body": {"json": np.frombuffer(self.network.body.describe(), np.uint8)}, "weights": weights}
 
-    @property
-    def device(self) -> str:
-        return self.network.device.type
-
     def tag(self, batch: Batch, options: MweOptions = DEFAULT_OPTIONS) -> list[Mwe]:
         threshold = options.threshold(self.design.threshold)
         biases = _CLOSE_BIASES if threshold < self.design.threshold else _BIASES
-        found = self.candidates(self.network.body.read(batch), np.arange(batch.sentence_count), biases)
-        likely = (mwe for mwe in found if mwe.confidence >= threshold)
+        likely = self._of_batch(batch).candidates(self._usable(biases), threshold)
         return sorted(likely) if self.design.scheme.kind == Labels.PAPER else most_probable(likely)
 
-    def candidates(self, tokens: Tokens, sentences: Ints, biases: Sequence[float] = _BIASES) -> list[Mwe]:
-        found = self._run(tokens, sentences, partial(self._candidates, biases=biases))
-        return [mwe for some in found for mwe in some]
+    def candidates(self, tokens: Tokens, sentences: Ints) -> list[Mwe]:
+        found = self._labellings(tokens, sentences).candidates(self._usable(_BIASES))
+        return [mwe._replace(sentence=int(sentences[mwe.sentence])) for mwe in found]
 
     def marginals(self, batch: Batch, options: MweOptions = DEFAULT_OPTIONS) -> Marginals:
-        categories = self.design.scheme.categories
-        words = np.zeros((batch.word_count, len(categories)))
-
-        def read_off(labellings: Labellings, sentences: Ints) -> list[Mwe]:
-            words[run_places(batch.starts, sentences)] = labellings.word_marginals().cpu().numpy()
-            return self._candidates(labellings, sentences, _CLOSE_BIASES)
-
-        found = self._run(self.network.body.read(batch), np.arange(batch.sentence_count), read_off)
+        labellings = self._of_batch(batch)
         least = options.threshold(min(self.design.threshold, LEAST_CANDIDATE_PROBABILITY))
-        return Marginals(
-            categories,
-            words,
-            by_probability(mwe for some in found for mwe in some if mwe.confidence >= least),
-        )
+        found = labellings.candidates(self._usable(_CLOSE_BIASES), least)
+        return Marginals(self.design.scheme.categories, labellings.word_marginals(), by_probability(found))
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         return self.network.body.lacking(batch)
 
-    def _candidates(self, labellings: Labellings, sentences: Ints, biases: Sequence[float]) -> list[Mwe]:
-        found = labellings.candidates([0.0] if self.design.scheme.kind == Labels.PAPER else biases)
-        return [mwe._replace(sentence=int(sentences[mwe.sentence])) for mwe in found]
+    def _usable(self, biases: Sequence[float]) -> Sequence[float]:
+        return [0.0] if self.design.scheme.kind == Labels.PAPER else biases
 
-    def _run(
-        self, tokens: Tokens, sentences: Ints, read_off: Callable[[Labellings, Ints], Result]
-    ) -> list[Result]:
-        design = self.design
+    def _of_batch(self, batch: Batch) -> Labellings:
+        return self._labellings(self.network.body.read(batch), np.arange(batch.sentence_count))
 
-        def run_batch(some: Ints, max_tokens: int) -> Result:
-            scores, is_word, _ = self.network(tokens, some, max_tokens)
-            transitions = self.network.transitions() / design.temperature
-            return read_off(
-                Labellings(design.scheme, scores / design.temperature, is_word, transitions), some
-            )
-
+    def _labellings(self, tokens: Tokens, sentences: Ints) -> Labellings:
+        design, network = self.design, self.placement.network_for(tokens.lengths[sentences].sum())
+        budget = BATCH_TOKENS[network.device.type] // (_LARGE_BODY_COST if network.body.is_large else 1)
+        scores = np.empty((0, len(design.scheme.labels)), np.float32)
         with torch.inference_mode(), devices.explaining_faults():
-            # Each call starts afresh, so that a passing shortage slows no other.
-            return Budget(BATCH_TOKENS[self.device] // (_PRETRAINED_COST if design.pretrained else 1)).run(
-                lambda limit: [run_batch(some, limit) for some in by_length(sentences, tokens.lengths, limit)]
-            )
+            transitions = devices.to_host(self.network.transitions())
+            if len(sentences):
+                # Each call starts afresh, so that a passing shortage slows no other.
+                scores = Budget(budget).run(lambda limit: devices.to_host(network(tokens, sentences, limit)))
+        starts = offsets_of(np.diff(tokens.sentence_words)[sentences])
+        return Labellings(
+            design.scheme, starts, scores / design.temperature, transitions / design.temperature
+        )

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mwe_common.choices import Device
 from mwe_common.errors import InputError, ModelError
 from mwe_models import vocabulary
 from mwe_models.corpus.batch import Batch, Mwe, run_places
@@ -18,16 +19,15 @@ from mwe_models.mwe import choice
 from mwe_models.mwe.examples import check_examples, columns_of, folds_of
 from mwe_models.mwe.threshold import FEWEST_MWES, Trial, best_threshold, pooled_score
 from mwe_models.neural import devices
-from mwe_models.neural.batching import by_length, padded
-from mwe_models.neural.chain import IMPOSSIBLE
 from mwe_models.neural.checkpoint import Checkpoint
 from mwe_models.neural.decoding import Labellings
 from mwe_models.neural.fitting import Fitter, trainable_weights
 from mwe_models.neural.labels import LabelScheme
 from mwe_models.neural.network import Body, Network
 from mwe_models.neural.paper_body import PaperBody
-from mwe_models.neural.settings import KIND, Device, Labels, Layers, NeuralSettings
-from mwe_models.neural.tagger import BATCH_TOKENS, MumulsTagger, NeuralDesign
+from mwe_models.neural.placement import Placement
+from mwe_models.neural.settings import KIND, Labels, Layers, NeuralSettings
+from mwe_models.neural.tagger import MumulsTagger, NeuralDesign
 from mwe_models.scoring.parseme import Score, mwe_based
 from mwe_models.store import Arrays, Manifest
 
@@ -85,7 +85,7 @@ class Trainer:
         design = NeuralDesign(
             pretrained=isinstance(settings.body, str), classifier=settings.classifier, scheme=scheme
         )
-        self.tagger = MumulsTagger(design, self.fitter.averaged)
+        self.tagger = MumulsTagger(design, Placement(self.fitter.averaged))
         self.oracle = oracle(settings.labels, corpus.batch.starts, mwes)
 
     def train(self, checkpoint: Checkpoint, reporter: Reporter) -> tuple[Manifest, dict[str, Arrays]]:
@@ -153,7 +153,9 @@ class Trainer:
             columns_used=self.tagger.network.body.columns,
             scores={"dev": score.rates()},
             settings={
-                "training": asdict(self.settings) | {"best_epoch": best_epoch},
+                "training": asdict(self.settings)
+                | self.fitter.schedule._asdict()
+                | {"best_epoch": best_epoch},
                 "design": design.model_dump(),
             },
         )
@@ -161,14 +163,12 @@ class Trainer:
 
 def oracle(kind: Labels, starts: Ints, mwes: list[Mwe]) -> Score:
     """The score of a tagger that gets every label right: what encoding and decoding lose."""
-    scheme, lengths, found = LabelScheme.learn(kind, mwes), np.diff(starts), []
+    scheme = LabelScheme.learn(kind, mwes)
     labels, count = scheme.encode(starts, mwes), len(scheme.labels)
-    for sentences in by_length(np.unique([mwe.sentence for mwe in mwes]), lengths, BATCH_TOKENS["cpu"]):
-        words, is_word = padded(starts[sentences], lengths[sentences])
-        scores = torch.where(torch.as_tensor(labels[words, None] == np.arange(count)), 0, IMPOSSIBLE)
-        labellings = Labellings(scheme, scores, torch.as_tensor(is_word), torch.zeros(count + 1, count + 1))
-        found += [mwe._replace(sentence=int(sentences[mwe.sentence])) for mwe in labellings.candidates([0])]
-    return mwe_based(mwes, found)
+    scores = np.where(np.eye(count, dtype=bool), np.float32(0), -np.inf)[labels]
+    return mwe_based(
+        mwes, Labellings(scheme, starts, scores, np.zeros((count + 1, count + 1))).candidates([0])
+    )
 
 
 def _hold_out(annotated: Bools, mwes: list[Mwe]) -> Bools:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
+from mwe_common.choices import Device
 from mwe_common.errors import ModelError
 from mwe_models import kinds, vocabulary
-from mwe_models.neural.settings import Device
 from mwe_models.pipeline.catalogue import Catalogue, Entry
 from mwe_models.text.dictionary import plain_language
 from mwe_models.text.languages import Language, Sample
@@ -27,6 +27,11 @@ class Model(Entry):
     @cached_property
     def mwe_tagger(self) -> kinds.MweTagger:
         return kinds.load_mwe_tagger(self.folder, self.device)
+
+    @property
+    def placement(self) -> kinds.Placement:
+        """Of a neural model."""
+        return cast(kinds.NeuralTagger, self.mwe_tagger).placement
 
     @cached_property
     def morph_tagger(self) -> kinds.MorphTagger:
@@ -52,10 +57,13 @@ class Registry(Catalogue[Model]):
     def of(cls, catalogue: Catalogue[Entry], device: Device = Device.AUTO) -> Self:
         return cls({name: Model(**vars(entry), device=device) for name, entry in catalogue.entries.items()})
 
-    def devices(self) -> dict[str, str]:
+    def placements(self) -> dict[str, kinds.Placement]:
         """Of the neural models that are loaded."""
         neural = (model for model in self.entries.values() if model.kind.needs_torch)
-        return {model.name: model.mwe_tagger.device for model in neural if "mwe_tagger" in vars(model)}
+        return {model.name: model.placement for model in neural if "mwe_tagger" in vars(model)}
+
+    def devices(self) -> dict[str, str]:
+        return {name: placement.device for name, placement in self.placements().items()}
 
     def language_of(self, model: Model) -> Language:
         """A model that declares none has that of another whose words are like its own, if there is one."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from mwe_common.choices import Strategy, Verb
+from mwe_common.choices import Device, Strategy, Verb
 from mwe_common.cutting import Chunk, Piece
 from mwe_common.errors import UnavailableError
 from mwe_common.formats import InputFormat
@@ -14,7 +14,6 @@ from mwe_common.requests import MORPH_MODEL, FileRequest, SegmentRequest, TagReq
 from mwe_models import kinds
 from mwe_models.corpus.limits import Limits
 from mwe_models.jit import announce_compiling
-from mwe_models.neural.settings import Device
 from mwe_models.pipeline import file_requests, object_requests
 from mwe_models.pipeline.batching import Steps, run
 from mwe_models.pipeline.catalogue import Catalogue, Entry
@@ -51,6 +50,10 @@ class Engine:
     def check_device(self) -> None:
         kinds.check_device(self._device)
 
+    def gpu_room(self) -> int:
+        """For how many further engines like this one the GPU has memory."""
+        return min(filter(None, (each.room for each in self.registry.placements().values())), default=0)
+
     def tag(self, verb: Verb, request: TagRequest | SegmentRequest) -> Steps[Done[Record]]:
         return object_requests.tag_input(self.planner, verb, request, self._max_bytes)
 
@@ -73,7 +76,9 @@ class Engine:
         """Load the models, and compile all that a request runs."""
         for name in names:
             text = FileRequest(chunk=Chunk(Piece(_WARM_UP_TEXT)), from_format=InputFormat.TEXT, model=name)
-            if self.registry.named(name).kind.finds_mwes:
+            if (model := self.registry.named(name)).kind.needs_torch:
+                model.placement.started()
+            if model.kind.finds_mwes:
                 table = FileRequest(chunk=Chunk(Piece(_WARM_UP_SENTENCES)), model=name)
                 run(self.tag_file(table))
                 run(self.tag_file(replace(table, verb=Verb.MARGINALS)))

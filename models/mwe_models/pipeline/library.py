@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 import msgspec
 
-from mwe_common.choices import Verb
+from mwe_common.choices import Device, Verb
 from mwe_common.cores import available_cores
 from mwe_common.cutting import Chunk, Piece
 from mwe_common.errors import ModelError, RequestError
@@ -43,7 +43,6 @@ from mwe_common.sending import TaggedChunk, in_thread
 from mwe_common.stream import stream
 from mwe_common.texts import TextBatches
 from mwe_models.corpus.limits import Limits
-from mwe_models.neural.settings import Device
 from mwe_models.pipeline.batching import run
 from mwe_models.pipeline.catalogue import Catalogue, Entry, discover
 from mwe_models.pipeline.choice import Model
