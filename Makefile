@@ -13,7 +13,8 @@ test: lint
 # Compiled code checks no index, so the tests that reach the kernels run once more with numba's checks on.
 test-bounds: .venv/installed-dev
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest --numprocesses 2 --dist loadfile tests/crf tests/corpus tests/mwe \
-		tests/combined tests/polish/test_morph_training.py tests/test_stored_answers.py
+		tests/combined tests/text tests/neural/test_labellings.py tests/neural/test_network.py \
+		tests/polish/test_morph_training.py tests/test_stored_answers.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

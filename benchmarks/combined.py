@@ -9,7 +9,7 @@ Every model learns from train and dev with the default settings, and is kept in 
 import subprocess
 import tempfile
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean
 
@@ -41,6 +41,7 @@ RECORDS = {
     "1.1/FR": (72.4, 61.1),
     "1.1/IT": (67.2, 59.3),
 }
+TREEBANKS = {"1.1/EN": ["ud/en-ewt/train.conllu.xz"]}
 WINNERS = {
     "1.0/BG": 61.27,
     "1.0/CS": 71.67,
@@ -69,6 +70,7 @@ class Runs(Folders):
         target = self.models / corpus.replace("/", "_")
         if not target.exists():
             command = [running.BIN / "mwe-models", "train", "combined", *self.files(corpus, "train", "dev")]
+            command += [f"--treebank={self.corpora.parent / path}" for path in TREEBANKS.get(corpus, ())]
             subprocess.run([*command, "-o", target, "--language", corpus[-2:].lower()], check=True)
         return ModelFolder.open(target)
 
@@ -123,9 +125,15 @@ def inputs(runs: Runs) -> None:
                 runs.score(corpus, each)
                 for each in (whole, treeless, replace(treeless, lemma=blank, upos=blank))
             ]
-            scores.append(score_from_text(client, runs.model(corpus).path.name, *runs.files(corpus, "test")))
+            from_text = partial(
+                score_from_text, client, runs.model(corpus).path.name, *runs.files(corpus, "test")
+            )
+            scores.append(from_text(mend=corpus == "1.1/IT"))
+            if corpus == "1.1/IT":
+                unmended = 100 * from_text().f1
             rows[corpus] = [100 * score.f1 for score in scores]
     by_language(["F1 from", "Trees", "Lemmas and tags", "Words", "Raw text"], rows)
+    print(f"From the Italian file's spacing as it stands: {unmended:.1f}\n")
 
 
 def edition_1_0(runs: Runs) -> None:

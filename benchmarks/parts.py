@@ -12,9 +12,9 @@ class Folders:
     models: Path
 
     def files(self, corpus: str, *splits: str) -> list[Path]:
-        """Without companion files, which the reader finds by itself."""
+        """Without companion files, which the reader finds by itself, or the permissive subset of train."""
         paths = (path for split in splits for path in (self.corpora / corpus).glob(f"{split}*"))
-        return [path for path in paths if ".conllu" not in path.suffixes]
+        return [path for path in paths if not {".conllu", ".permissive"} & set(path.suffixes)]
 
 
 def run_parts(description: str, runs: type[Folders], *parts: Callable) -> None:

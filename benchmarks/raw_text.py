@@ -1,5 +1,6 @@
 """Scoring MWEs that were found in raw text, whose words need not be the corpus's: by their characters."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -41,8 +42,33 @@ def text_of(table: Table, further_openers: Iterable[int] = ()) -> tuple[str, lis
     return text, spans
 
 
-def score_from_text(client: mwe_client.Client, model: str, cupt: Path) -> Score:
-    [table] = read_tables(Texts().read(cupt), Format.CUPT)
+def mended_italian(cupt: str) -> str:
+    """PARSEME 1.1's Italian, put together as it stands, is not Italian: *allafine uno solovince*, *lavar-si*.
+
+    The n-th word's SpaceAfter=No is on the n-th line, though range lines came between, and no clitic has one.
+    """
+    blocks = []
+    for block in cupt.split("\n\n"):
+        rows = [line.split("\t") for line in block.split("\n")]
+        marks, lines = [row[9] for row in rows if len(row) > 1], []
+        for row, following in zip(rows, [*rows[1:], [""]], strict=True):
+            if len(row) > 1:
+                row[9] = marks[int(row[0]) - 1] if row[0].isdigit() else "_"
+                if (
+                    re.fullmatch(r"[^\W\d]+-", row[1])
+                    and f"{row[0]}{following[0]}".isdigit()
+                    and following[1:]
+                    and following[1].isalpha()
+                ):
+                    lines.append([f"{row[0]}-{following[0]}", row[1][:-1] + following[1], *"________*"])
+            lines.append(row)
+        blocks.append("\n".join(map("\t".join, lines)))
+    return "\n\n".join(blocks)
+
+
+def score_from_text(client: mwe_client.Client, model: str, cupt: Path, *, mend: bool = False) -> Score:
+    data = Texts().read(cupt)
+    [table] = read_tables(mended_italian(data.decode()).encode() if mend else data, Format.CUPT)
     text, words = text_of(table)
 
     def by_characters(spans: list[Span]) -> Mwe:

@@ -2,7 +2,7 @@
 
     python scripts/build_bundled_models.py CORPORA [NAME...]
 
-CORPORA has parseme/ and nkjp1m/. The test files give the cards' scores, and nothing else.
+CORPORA has parseme/, ud/ and nkjp1m/. The test files give the cards' scores, and nothing else.
 """
 
 import argparse
@@ -28,12 +28,13 @@ class Recipe(NamedTuple):
     data: str
     credit: str
     data_licences: str
+    treebank: str | None = None
 
 
 _MWE_SUMMARY = (
     "A lexicon and CRFs under one classifier. It finds {labels}, in trees, tagged words, bare words or raw"
-    " text. Lemmas, tags and relations are those of Universal Dependencies. The weights hold hashes of words,"
-    " and no sentence."
+    " text. Lemmas, tags and relations are those of Universal Dependencies, and its front end gives words"
+    " the first two. It holds hashes of words, the edits that make their lemmas, and no sentence."
 )
 _BULGARIAN = {
     "corpus": "parseme/1.0/BG",
@@ -53,10 +54,13 @@ RECIPES = {
         "train.cupt.xz",
         "CC-BY-SA-4.0",
         "The training file of the PARSEME 1.1 English corpus. Its sentences and trees are from the Universal"
-        " Dependencies (UD) treebanks of English.",
+        " Dependencies (UD) treebanks of English. The front end also learnt from the UD English Web"
+        " Treebank, less the sentences of the PARSEME test set.",
         "PARSEME 1.1 English: MWEs annotated by Claire Bonial, Kristina Geeraert, John McCrae, Nathan"
-        " Schneider, Clarissa Somers and Abigail Walsh, on the UD English Web Treebank, LinES and PUD",
+        " Schneider, Clarissa Somers and Abigail Walsh, on the UD English Web Treebank, LinES and PUD. The"
+        " English Web Treebank: by Natalia Silveira, Timothy Dozat, Christopher Manning and others",
         "MWE annotation: CC BY 4.0. English Web Treebank and LinES: CC BY-SA 4.0. PUD: CC BY-SA 3.0.",
+        "ud/en-ewt/train.conllu.xz",
     ),
     "pl": Recipe(
         "verbal MWEs in Polish",
@@ -136,6 +140,8 @@ def build(name: str, recipe: Recipe, corpora: Path) -> None:
     ending = ".".join(recipe.train.split(".")[-2:])
     command = ["train", recipe.kind, source / recipe.train, "-o", target, "--force"]
     command += ["--language", name.partition("-")[0], "--licence", recipe.licence, "--credit", recipe.credit]
+    if recipe.treebank:
+        command += ["--treebank", corpora / recipe.treebank]
     if (dev := source / f"dev.{ending}").exists():
         command += [dev] if recipe.kind == "combined" else ["--dev", dev]
     if app(list(map(str, command)), standalone_mode=False):

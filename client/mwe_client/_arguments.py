@@ -12,7 +12,7 @@ from mwe_common.version import PrintVersion
 _PURPOSE = "Find verbal multiword expressions (MWEs), and tag Polish, through an mwe-tagger server."
 _COMMANDS = {
     "tag": "Find the MWEs of each file; or with -m pl-morph, its Polish words, tags and lemmas.",
-    "segment": "Split Polish text, or DAGs, into sentences and segments.",
+    "segment": "Split text into sentences and words: Polish, also as DAGs, or with -m any model's language.",
     "marginals": "Give the probabilities of words and candidate MWEs, or of segments and readings.",
     "models": "List the server's models.",
 }

@@ -73,7 +73,7 @@ class Client:
         return self._send(_calls.tag(Verb.MARGINALS, tag_request(sentences, options)))
 
     def segment(self, text: str | None = None, **options: Unpack[SegmentOptions]) -> Result:
-        """Split Polish into sentences and segments."""
+        """Split text into sentences and words. With no model named, it is Polish."""
         return self._send(_calls.tag(Verb.SEGMENT, segment_request(text, options)))
 
     def parse(self, dag: str) -> str:

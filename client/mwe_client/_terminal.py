@@ -73,7 +73,7 @@ def print_summary(name: str, summary: Summary, found: str) -> None:
     if summary.guessed is not None:
         counts = f"{size} ({summary.guessed:,} guessed)"
     else:
-        counts = f"{_count(summary.mwes or 0, found)} in {size}"
+        counts = size if summary.mwes is None else f"{_count(summary.mwes, found)} in {size}"
     print(f"{name}: {counts}{model}", file=sys.stderr)
     if summary.kept:
         listed = f"; {len(summary.faults):,} are listed above" if len(summary.faults) < summary.kept else ""

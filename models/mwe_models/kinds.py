@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from mwe_models.mwe.choice import MweOptions
     from mwe_models.polish.morfeusz import Analyser
     from mwe_models.polish.options import MorphOptions
+    from mwe_models.text.front_end import FrontEnd
 
 _NEURAL_EXTRA = ("torch", "torchcrf", "transformers", "tokenizers")
 
@@ -33,6 +34,11 @@ class MweTagger(Protocol):
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         """For each column that the model uses, the sentences in which it has to do without."""
+
+
+class TaggerOfText(MweTagger, Protocol):
+    @property
+    def front_end(self) -> FrontEnd | None: ...
 
 
 class Placement(Protocol):
@@ -73,6 +79,8 @@ class Kind(NamedTuple):
     tagger: str
     finds_mwes: bool = True
     takes_lexicon: bool = False
+    # Whether it may have a front end of its own.
+    learns_front_end: bool = False
     # Whether it may be chosen when no model is named.
     is_choosable: bool = True
     # Such a model runs on a device, and spreads a batch over all cores.
@@ -80,7 +88,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "combined": Kind("mwe_models.combined.tagger:CombinedTagger", takes_lexicon=True),
+    "combined": Kind("mwe_models.combined.tagger:CombinedTagger", takes_lexicon=True, learns_front_end=True),
     "tree-crf": Kind("mwe_models.mwe.tagger:TreeCrfTagger"),
     "mumuls": Kind("mwe_models.neural.tagger:MumulsTagger", is_choosable=False, needs_torch=True),
     "dag-crf": Kind("mwe_models.polish.tagger:DagCrfTagger", finds_mwes=False, is_choosable=False),

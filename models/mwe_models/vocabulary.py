@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of
-from mwe_models.corpus.folding import fold
+from mwe_models.corpus.folding import fold, fold_all
 from mwe_models.features.hashing import hash_strings, key_of
 from mwe_models.jit import Bools, Ints, Keys
 from mwe_models.store import Arrays
@@ -66,6 +66,14 @@ class Vocabulary:
         key = key_of(fold(word))
         place = self.keys.searchsorted(key)
         return int(self.counts[place]) if place < len(self.keys) and self.keys[place] == key else 0
+
+    def counts_of(self, words: list[str]) -> Ints:
+        keys = hash_strings(fold_all(words))
+        return np.append(self.counts, 0)[np.where(self.knows(keys), self.keys.searchsorted(keys), -1)]
+
+    @cached_property
+    def total(self) -> int:
+        return int(self.counts.sum())
 
     def share(self, words: Bools) -> float:
         weights = self.counts * self.letters

@@ -8,11 +8,12 @@ import mwe_client
 from mwe_common.formats import Format
 from mwe_models.corpus.batch import Column
 from mwe_models.corpus.text_writer import write_text
-from mwe_models.text.splitting import split_text
+from mwe_models.text.splitting import Splitter
 from mwe_models.vocabulary import Vocabulary
 from support import rows_of, run, table_of
 
 KNOWN = Vocabulary.of(Column.of(["n't", "l'", "-il", "l'", "n't", "-il", "e-mail"]))
+SPLITTER = Splitter("en", "en", KNOWN)
 TEXT = "😀 The plan didn’t work, but she never\r\ngives up.\r\n\r\nThen they made a quick decision.\r\n"
 
 
@@ -23,7 +24,7 @@ def client(server):
 
 
 def forms(text, **options):
-    words = split_text(text, "en", KNOWN, **options)
+    words = SPLITTER.split(text, **options)
     return [words.form.strings()[start:stop] for start, stop in words.batch().spans()]
 
 
@@ -66,7 +67,7 @@ def test_text_without_capitals_or_stops_still_has_sentences():
 
 @given(st.text("aB .!?'-_#\t\r\n\x85\u2028\u00a0\u0301\ufeff😀1:/。", max_size=40), st.booleans())
 def test_every_character_is_in_one_word_and_the_table_has_them_all(text, by_line):
-    words = split_text(text, "en", KNOWN, by_line=by_line)
+    words = SPLITTER.split(text, by_line=by_line)
     batch = table_of(write_text(words, paragraphs=True, first_offset=0).decode(), Format.CONLLU).batch
 
     assert "".join(words.form.strings()) == "".join(text.split())

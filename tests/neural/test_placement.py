@@ -1,4 +1,4 @@
-"""Where work runs, and in how large steps. A copy on the CPU stands in for the GPU's, but in the last tests."""
+"""Where neural work runs. A copy on the CPU stands in for the GPU's, but in the last tests."""
 
 import os
 import subprocess

@@ -72,8 +72,8 @@ def test_an_mwe_is_found_across_a_line_end_or_emphasis(pipeline, model, text, sp
 @pytest.mark.parametrize(
     ("text", "forms"),
     [
-        ("a sea-\ngreen coat", ["a", "sea-", "green", "coat"]),
-        ("anti-\nRoman", ["anti-", "Roman"]),
+        ("a sea-\ngreen coat", ["a", "sea", "-", "green", "coat"]),
+        ("anti-\nRoman", ["anti", "-", "Roman"]),
         ("We don´t", ["We", "do", "n´t"]),
         (
             "(www.example.org/a-b.html), a.b-c@example.net.",

@@ -100,8 +100,7 @@ def test_the_polish_verbs_are_the_clients(client, file):
         path, theirs := io.BytesIO()
     )
     assert ours.getvalue() == theirs.getvalue()
-    with pytest.raises(RequestError, match="en finds MWEs, and cannot segment"):
-        load("en").segment("Give up.")
+    assert load("en").segment("Don't go.") == client.segment("Don't go.", model="en")
 
 
 @pytest.mark.parametrize(

@@ -225,7 +225,7 @@ def test_an_empty_file_gives_an_empty_result(http, route):
     ("route", "body", "status", "cause"),
     [
         ("/v1/tag", {"json": {"text": "a", "dag": ""}}, 422, "exactly one of"),
-        ("/v1/segment", {"json": {"text": "a", "model": "en"}}, 422, "cannot segment"),
+        ("/v1/segment", {"json": {"dag": dag("0 1 a a ign"), "model": "en"}}, 422, "cannot read a DAG"),
         ("/v1/tag", {"json": {"dag": dag("0 1 a a noun")}}, 422, "not in the tagset"),
         ("/v1/segment", {"json": {"text": "a" * 10_001}}, 413, "max_word_characters"),
         ("/v1/segment/file?from=conllu", {"content": row(1)}, 422, "already split"),

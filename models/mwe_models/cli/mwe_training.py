@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from mwe_models.corpus.files import Corpus
+    from mwe_models.corpus.table import Table
     from mwe_models.jit import Bools
     from mwe_models.store import Manifest, TrainingFile
 
@@ -48,6 +49,27 @@ def read_training_data(
         raise InputError("the dev file has no sentences", file=str(dev))
     _describe(corpus)
     return data
+
+
+def read_treebanks(
+    paths: list[Path], encoding: str, *, skip_bad: bool
+) -> tuple[list[Table], list[TrainingFile]]:
+    from mwe_models.corpus.files import read_corpus
+
+    tables, sources = [], []
+    for path in paths:
+        corpus = read_corpus([path], encoding=encoding, need_categories=False, skip_bad=skip_bad)
+        if not corpus.batch.upos.filled().any():
+            raise InputError("a treebank needs tags in UPOS, and this file has none", file=str(path))
+        left_out = f" Bad sentences left out: {len(corpus.skipped):,}." * bool(corpus.skipped)
+        plain_console(stderr=True).print(
+            f"Words in {path}: {corpus.batch.word_count:,}.{left_out}", soft_wrap=True
+        )
+        tables += corpus.tables
+        sources += [
+            each.model_copy(update={"role": "treebank"}) for each in training_files(corpus.checksums, None)
+        ]
+    return tables, sources
 
 
 def print_result(output: Path, manifest: Manifest, console: Console) -> None:

@@ -1,12 +1,21 @@
 """`mwe-models train combined`."""
 
 from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from mwe_models.cli import training_options as option
 from mwe_models.cli.common import Encoding, From, SkipBad, errors_as_exit_status, plain_console
-from mwe_models.cli.mwe_training import Dev, Files, LearnFromDev, print_result, read_training_data
+from mwe_models.cli.mwe_training import (
+    Dev,
+    Files,
+    LearnFromDev,
+    print_result,
+    read_training_data,
+    read_treebanks,
+)
 from mwe_models.cli.training_options import progress_bar
 
 
@@ -15,6 +24,10 @@ def combined(
     output: option.Output,
     dev: Dev = None,
     learn_from_dev: LearnFromDev = False,
+    treebank: Annotated[
+        list[Path] | None,
+        typer.Option(help="Also learn words, tags and lemmas from this CoNLL-U file. May be repeated."),
+    ] = None,
     seed: option.Seed = 0,
     force: option.Force = False,
     skip_bad: SkipBad = False,
@@ -27,7 +40,7 @@ def combined(
     """Train the most accurate kind of MWE model: a lexicon and CRFs under one classifier."""
     from mwe_models.combined.training import CombinedSettings, Trainer
     from mwe_models.store import check_destination, write_model
-    from mwe_models.text.dictionary import detect_dictionary, dictionary_for
+    from mwe_models.text.dictionary import detect_dictionary, dictionary_for, short_code
 
     if learn_from_dev and dev is None:
         raise typer.BadParameter("it needs --dev", param_hint="--learn-from-dev")
@@ -35,6 +48,8 @@ def combined(
     with errors_as_exit_status():
         check_destination(output, force=force)
         corpus, is_dev, sources = read_training_data(files, dev, file_format, encoding, skip_bad=skip_bad)
+        tables, treebank_sources = read_treebanks(treebank or [], encoding, skip_bad=skip_bad)
+        sources += treebank_sources
         if language is None and corpus.mwes:
             console.print("Finding the language, which --language would save.")
             language = detect_dictionary(corpus.batch.form)
@@ -43,11 +58,11 @@ def combined(
             console.print(
                 f"simplemma has no language {language!r}, so it gives no lemmas. Codes are like `ga`."
             )
-        settings = CombinedSettings(dictionary_for(language), learn_from_dev)
+        settings = CombinedSettings(dictionary_for(language), short_code(language), learn_from_dev)
         settings = replace(settings, optimisation=replace(settings.optimisation, seed=seed))
 
         with progress_bar(console) as advance:
-            trainer = Trainer(corpus, is_dev, settings, advance)
+            trainer = Trainer(corpus, is_dev, settings, advance, tables)
             for number in sorted(set(corpus.sentence_files[trainer.sentences.picked].tolist())):
                 console.print(f"{files[number]} has only sentences with MWEs, so nothing is tuned on it.")
             if trainer.dictionary != settings.dictionary:

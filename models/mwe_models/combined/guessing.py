@@ -1,11 +1,11 @@
-"""Lemmas and tags for words that come without."""
+"""Lemmas and tags for words that come without, where no front end gives them."""
 
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from mwe_models.corpus.batch import Column
+from mwe_models.corpus.batch import Column, Predicted
 from mwe_models.corpus.folding import fold
 from mwe_models.features.hashing import ABSENT, hash_strings
 from mwe_models.features.index import index_keys, look_up
@@ -27,6 +27,13 @@ def with_dictionary_lemmas(words: Words, forms: Column, dictionary: str | None, 
         lemmas = lemmatise(forms.select(np.flatnonzero(wanted)), dictionary)
         keys[wanted] = hash_strings(map(fold, lemmas.values))[lemmas.ids]
     return replace(words, attributes=words.attributes | {_LOOKED_UP: keys})
+
+
+def predicted_attributes(predicted: Predicted) -> dict[str, Keys]:
+    return {
+        "lemma": hash_strings(predicted.lemma.folded)[predicted.lemma.ids],
+        "upos": hash_strings(predicted.tag.folded)[predicted.tag.ids],
+    }
 
 
 class Guesser:

@@ -1,7 +1,7 @@
 """The `combined` kind of model, as it is stored and served."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from mwe_models.combined.candidates import mwes_of
 from mwe_models.combined.classifier import Classifier, expit
 from mwe_models.combined.design import CombinedDesign, View
 from mwe_models.combined.evidence import Proposers
-from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
+from mwe_models.combined.guessing import Guesser, predicted_attributes, with_dictionary_lemmas
 from mwe_models.combined.lexicon import Lexicon
 from mwe_models.combined.user_lexicon import UserLexicon, with_plain_forms
 from mwe_models.corpus.batch import Batch, Marginals, Mwe
@@ -27,7 +27,9 @@ from mwe_models.mwe.choice import (
 from mwe_models.mwe.form_lexicon import has_usable_tree
 from mwe_models.mwe.labeller import Labeller
 from mwe_models.mwe.words import Words
-from mwe_models.store import Arrays, ModelFolder
+from mwe_models.store import Arrays, ModelFolder, packed, unpacked
+from mwe_models.text import storage
+from mwe_models.text.front_end import FrontEnd
 from mwe_models.vocabulary import Vocabulary
 
 GUESSER = "guesser"
@@ -76,11 +78,13 @@ class CombinedTagger:
     guesser: Guesser
     views: dict[View, ViewModel]
     vocabulary: Vocabulary
+    # If it has learnt one, the view of bare words reads its lemmas and tags.
+    front_end: FrontEnd | None
 
     @classmethod
     def load(cls, folder: ModelFolder) -> Self:
         design = CombinedDesign.model_validate(folder.manifest.settings["design"])
-        parts = {view: _unpacked(folder.read(view)) for view in design.views}
+        parts = {view: unpacked(folder.read(view)) for view in design.views}
         crfs = {
             view: Labeller.from_arrays(each.crf, parts[view]["crf"]) for view, each in design.views.items()
         }
@@ -93,10 +97,10 @@ class CombinedTagger:
             for view, each in design.views.items()
         }
         guesser, known = Guesser(folder.read(GUESSER)), Vocabulary(**folder.read(vocabulary.PART))
-        guesser.form_lexicon.check(
-            folder.manifest, [design.views[View.WORDS].crf, *(each.design for each in crfs.values())]
-        )
-        return cls(folder.manifest.columns_used, design.dictionary, guesser, views, known)
+        front_end = storage.load(folder)
+        own_tags = [each.crf for view, each in design.views.items() if view != View.WORDS or not front_end]
+        guesser.form_lexicon.check(folder.manifest, own_tags)
+        return cls(folder.manifest.columns_used, design.dictionary, guesser, views, known, front_end)
 
     def to_parts(self) -> dict[str, Arrays]:
         parts = {GUESSER: self.guesser.arrays}
@@ -107,9 +111,9 @@ class CombinedTagger:
                 "classifier": model.classifier.arrays,
                 "listed": model.listed.arrays,
             }
-            parts[view] = {
-                f"{piece}.{name}": array for piece, some in pieces.items() for name, array in some.items()
-            }
+            parts[view] = packed(pieces)
+        if self.front_end:
+            parts[storage.PART] = storage.to_arrays(self.front_end)
         return parts | {vocabulary.PART: self.vocabulary.to_arrays()}
 
     def tag(self, batch: Batch, options: MweOptions = DEFAULT_OPTIONS) -> list[Mwe]:
@@ -136,11 +140,9 @@ class CombinedTagger:
                 with_plain_forms(words, batch.form),
                 UserLexicon.of(options.lexicon, self.vocabulary),
             )
-        by_view = self._sentences_by_view(batch, words)
-        words = with_dictionary_lemmas(
-            words, batch.form, self.dictionary, words.attributes["lemma"] == ABSENT
-        )
-        words = self.guesser.complete(words)
+        lacking = self.guesser.form_lexicon.lacking(batch, words, self.columns)
+        by_view = self._sentences_by_view(batch, lacking)
+        words = self._completed(batch, words, lacking, by_view[View.WORDS])
         for view, sentences in by_view.items():
             model = self.views[view]
             least = options.threshold(model.proposers.design.threshold)
@@ -150,18 +152,38 @@ class CombinedTagger:
                 ):
                     yield mwe._replace(sentence=int(numbers[mwe.sentence]))
 
-    def _sentences_by_view(self, batch: Batch, words: Words) -> dict[View, Ints]:
+    def _completed(self, batch: Batch, words: Words, lacking: dict[str, Bools], bare: Ints) -> Words:
+        """With a lemma and a tag for each. `bare` are the sentences of the view of bare words."""
+        is_bare, sizes = np.isin(np.arange(batch.sentence_count), bare), np.diff(batch.starts)
+        no_lemmas, no_tags = (is_bare | lacking.get(name, False) for name in ("LEMMA", "UPOS"))
+        if not self.front_end or not (no_lemmas | no_tags).any():
+            return self._guessed(words, batch)
+        ours, theirs = (
+            predicted_attributes(batch.predicted or self.front_end.predict(batch)),
+            words.attributes,
+        )
+        lemmas = np.where(
+            no_lemmas.repeat(sizes) & (theirs["lemma"] == ABSENT), ours["lemma"], theirs["lemma"]
+        )
+        tags = np.where(no_tags.repeat(sizes), ours["upos"], theirs["upos"])
+        words = replace(words, attributes=theirs | {"lemma": lemmas, "upos": tags})
+        if is_bare.all():
+            return words
+        # The other views know only the corpus's own tags, which need not be the front end's.
+        words = self._guessed(words, batch)
+        return replace(
+            words,
+            attributes=words.attributes
+            | {"upos": np.where(is_bare.repeat(sizes), tags, words.attributes["upos"])},
+        )
+
+    def _guessed(self, words: Words, batch: Batch) -> Words:
+        wanted = words.attributes["lemma"] == ABSENT
+        return self.guesser.complete(with_dictionary_lemmas(words, batch.form, self.dictionary, wanted))
+
+    def _sentences_by_view(self, batch: Batch, lacking: dict[str, Bools]) -> dict[View, Ints]:
         """Each sentence goes to the richest view that it can fill."""
-        lacking = self.guesser.form_lexicon.lacking(batch, words, self.columns)
         on_tree = has_usable_tree(batch, lacking)
         tagged = ~lacking.get("UPOS", lacking.get("LEMMA", np.True_))
         chosen = {View.TREES: on_tree, View.TAGS: ~on_tree & tagged, View.WORDS: ~on_tree & ~tagged}
         return {view: np.flatnonzero(chosen[view]) for view in self.views}
-
-
-def _unpacked(arrays: Arrays) -> dict[str, Arrays]:
-    pieces: dict[str, Arrays] = {}
-    for key, array in arrays.items():
-        piece, _, name = key.partition(".")
-        pieces.setdefault(piece, {})[name] = array
-    return pieces

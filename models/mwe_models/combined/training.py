@@ -3,9 +3,9 @@ folds that they never saw: on its own sentences the lexicon is never wrong.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -15,12 +15,13 @@ from mwe_models.combined import design
 from mwe_models.combined.cross_validation import Fitted, Sentences, fit_classifiers
 from mwe_models.combined.design import CombinedDesign, Search, View, ViewDesign
 from mwe_models.combined.evidence import Proposal, Proposers
-from mwe_models.combined.guessing import Guesser, with_dictionary_lemmas
+from mwe_models.combined.guessing import Guesser, predicted_attributes, with_dictionary_lemmas
 from mwe_models.combined.lexicon import Lexicon
 from mwe_models.combined.numbers import STRUCTURE_NUMBERS, numbers_for
 from mwe_models.combined.tagger import CombinedTagger, ViewModel
-from mwe_models.corpus.batch import run_places
+from mwe_models.corpus.batch import Column, run_places
 from mwe_models.corpus.files import Corpus
+from mwe_models.corpus.table import Table
 from mwe_models.jit import Bools
 from mwe_models.mwe import examples, labeller, templates
 from mwe_models.mwe.fitting import fit
@@ -30,6 +31,10 @@ from mwe_models.mwe.settings import Optimisation
 from mwe_models.mwe.threshold import FEWEST_MWES
 from mwe_models.mwe.words import Words
 from mwe_models.store import Arrays, Manifest
+from mwe_models.text import storage
+from mwe_models.text.examples import Examples
+from mwe_models.text.front_end import FrontEnd
+from mwe_models.text.training import FrontEndTrainer
 from mwe_models.vocabulary import Vocabulary
 
 Job = TypeVar("Job")
@@ -48,8 +53,9 @@ _SCORE_NAMES = {View.TAGS: "dev_without_trees", View.WORDS: "dev_forms_only"}
 
 @dataclass(frozen=True)
 class CombinedSettings:
-    # simplemma's code for the language, if it has one.
+    # simplemma's code for the language, if it has one, and sentencex's.
     dictionary: str | None = None
+    language: str | None = None
     learn_from_dev: bool = False
     optimisation: Optimisation = field(default_factory=lambda: Optimisation(epochs=4, prior_variance=1.5))
 
@@ -61,8 +67,9 @@ class Trainer:
         is_dev: Bools,
         settings: CombinedSettings,
         advance: Callable[[float], None] = lambda _: None,
+        treebanks: Sequence[Table] = (),
     ) -> None:
-        """`advance` takes the share of the work that is done."""
+        """`advance` takes the share of the work that is done. `treebanks` teach only the front end."""
         batch, self.annotated = corpus.batch, corpus.annotated_sentences()
         self.corpus, self.settings, self._advance = corpus, settings, advance
         self.taught = self.annotated if settings.learn_from_dev else self.annotated & ~is_dev
@@ -80,10 +87,13 @@ class Trainer:
         run = int(np.clip(self.annotated.sum() // (2 * _FOLDS), 1, examples.RUN_SENTENCES))
         folds = examples.folds_of(self.annotated, _FOLDS, run)
         self.sentences = Sentences(batch.starts, corpus.mwes, folds, picked, tuning)
+        self.front_end: FrontEnd | None = None
+        if treebanks or View.TAGS in self.suitable:
+            self._learn_front_end(treebanks, ~is_dev | settings.learn_from_dev)
         self.designs = {view: self._design(view) for view in self.suitable}
         self.crfs: dict[tuple[View, int], Labeller] = {}
         self._use_dictionary(settings.dictionary)
-        if self.dictionary and "LEMMA" not in self.columns:
+        if self.dictionary and "LEMMA" not in self.columns and not self.front_end:
             with_lemmas = self.fit_view(View.WORDS, []).score.f1
             self._use_dictionary(None)
             if with_lemmas >= self.fit_view(View.WORDS, []).score.f1:
@@ -105,7 +115,7 @@ class Trainer:
         batch = self.corpus.batch
         forms = batch.form.select(run_places(batch.starts, np.flatnonzero(self.taught)))
         tagger = CombinedTagger(
-            self.columns, self.dictionary, self._guessers[_FINAL], views, Vocabulary.of(forms)
+            self.columns, self.dictionary, self._guessers[_FINAL], views, Vocabulary.of(forms), self.front_end
         )
         manifest = Manifest(
             kind=CombinedTagger.KIND,
@@ -118,6 +128,8 @@ class Trainer:
                 "design": CombinedDesign(dictionary=self.dictionary, views=self.designs).model_dump(),
             },
         )
+        if self.front_end and self.front_end.tagger:
+            manifest.settings[storage.PART] = self.front_end.tagger.design.model_dump()
         return manifest, tagger.to_parts()
 
     def fit_crfs(self, views: Iterable[View]) -> None:
@@ -133,7 +145,7 @@ class Trainer:
             proposers = self._proposers(view, fold, crfs, with_lexicon=with_lexicon)
             held_out = np.flatnonzero(self.suitable[view] & (self.sentences.folds == fold))
             proposals = []
-            for numbers, block in self._words(view, fold).blocks(held_out):
+            for numbers, block in self._words(view, fold, as_new=True).blocks(held_out):
                 proposal, places = proposers.propose(block), run_places(self.sentences.starts, numbers)
                 proposals.append(proposal._replace(sets=np.append(places, -1)[proposal.sets]))
             return proposals
@@ -157,7 +169,28 @@ class Trainer:
     def _teaching(self, fold: int) -> Bools:
         return self.taught & (self.sentences.folds != fold)
 
-    def _words(self, view: View, fold: int) -> Words:
+    def _learn_front_end(self, treebanks: Sequence[Table], taught: Bools) -> None:
+        settings, batch = self.settings, self.corpus.batch
+        trainer = FrontEndTrainer.beside(
+            Examples.of(self.corpus.tables, treebanks),
+            taught,
+            self.sentences.folds,
+            settings.language,
+            settings.dictionary,
+            settings.optimisation.seed,
+        )
+        self.front_end, held_out = trainer.train(batch.sentence_count, _in_threads)
+        # By whether the front end is to meet the words as new.
+        self._predicted = {
+            True: held_out,
+            False: self.front_end.predict(replace(batch, upos=Column.blank(batch.word_count))),
+        }
+
+    def _words(self, view: View, fold: int, *, as_new: bool = False) -> Words:
+        """`as_new` is as a front end tags words that it never saw. A lexicon needs them as it knows them."""
+        if view == View.WORDS and self.front_end:
+            words = view.of(self._given)
+            return replace(words, attributes=words.attributes | predicted_attributes(self._predicted[as_new]))
         return self._guessers[fold].complete(view.of(self._given))
 
     def _proposers(self, view: View, fold: int, crfs: list[View], *, with_lexicon: bool = True) -> Proposers:
@@ -175,7 +208,7 @@ class Trainer:
         teaching = self._teaching(fold) & self.suitable[view]
         plain = np.random.default_rng(how.seed).permutation(np.flatnonzero(teaching & ~self.marked))
         teaching[plain[_PLAIN_PER_MARKED * np.count_nonzero(teaching & self.marked) :]] = False
-        words = self._words(view, fold).select(np.flatnonzero(teaching))
+        words = self._words(view, fold, as_new=True).select(np.flatnonzero(teaching))
         [(fitted, _)] = deque(fit(crf, words, examples.mwes_within(self.mwes, teaching), how), maxlen=1)
         # As it will be stored.
         return Labeller.from_arrays(crf, fitted.to_arrays())
@@ -188,12 +221,14 @@ class Trainer:
         return picked & (np.count_nonzero(self.marked & self.annotated & ~picked) >= FEWEST_MWES)
 
     def _design(self, view: View) -> ViewDesign:
-        on_tree = view == View.TREES
+        on_tree, batch = view == View.TREES, self.corpus.batch
+        if view == View.WORDS and self.front_end:
+            batch = replace(batch, upos=self._predicted[False].tag)
         crf = labeller.LabellerDesign(
             scheme=Scheme.IOB if on_tree else Scheme.SEQUENCE,
             templates=design.without_word_pairs(templates.RICH if on_tree else templates.SEQUENCE),
             lift_case=on_tree,
-            verb_tag=examples.verb_tag_of(self.corpus.batch, self.mwes),
+            verb_tag=examples.verb_tag_of(batch, self.mwes),
             categories=sorted({mwe.category for mwe in self.mwes}),
             one_word_categories=examples.one_word_categories(self.mwes),
         )

@@ -18,7 +18,7 @@ from mwe_models.corpus.expressions import MOST_WORDS, Expression
 from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Ints, Keys
 from mwe_models.mwe.words import Words
-from mwe_models.text.splitting import split_run
+from mwe_models.text.token_rules import split_run
 from mwe_models.vocabulary import Vocabulary
 
 # Words' attribute for `plain_keys` of their forms.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, compress, count, pairwise
 from typing import Any, NamedTuple, Self
@@ -101,6 +101,20 @@ class Marginals(NamedTuple):
     candidates: list[Mwe]
 
 
+class Predicted(NamedTuple):
+    """What a model's own front end made of some words."""
+
+    lemma: Column
+    tag: Column
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Predicted"]) -> "Predicted":
+        return cls(*map(Column.concatenate, zip(*parts, strict=True)))
+
+    def select(self, words: Ints) -> "Predicted":
+        return Predicted(self.lemma.select(words), self.tag.select(words))
+
+
 @dataclass(frozen=True)
 class Batch:
     """Sentence s has the words starts[s]:starts[s + 1], at least one.
@@ -117,11 +131,14 @@ class Batch:
     parents: Ints
     has_tree: Bools
     headless: Bools
+    # Apart from the columns that came with the words, which may be there too.
+    predicted: Predicted | None = None
 
     @classmethod
     def concatenate(cls, batches: Sequence[Self]) -> Self:
         if len(batches) == 1:
             return batches[0]
+        predicted = [batch.predicted for batch in batches if batch.predicted]
         return cls(
             offsets_of(np.concatenate([np.diff(batch.starts) for batch in batches])),
             Column.concatenate([batch.form for batch in batches]),
@@ -131,6 +148,7 @@ class Batch:
             np.concatenate([batch.parents for batch in batches]),
             np.concatenate([batch.has_tree for batch in batches]),
             np.concatenate([batch.headless for batch in batches]),
+            Predicted.concatenate(predicted) if len(predicted) == len(batches) else None,
         )
 
     @classmethod
@@ -143,7 +161,8 @@ class Batch:
     def of_words(self, words: Ints) -> Self:
         """With no trees. Each sentence must keep a word."""
         columns = (column.select(words) for column in (self.form, self.lemma, self.upos))
-        return self.without_trees(np.searchsorted(words, self.starts), *columns)
+        some = self.without_trees(np.searchsorted(words, self.starts), *columns)
+        return replace(some, predicted=self.predicted.select(words)) if self.predicted else some
 
     @property
     def sentence_count(self) -> int:

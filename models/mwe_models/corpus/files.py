@@ -60,6 +60,7 @@ class Corpus:
     paths: Sequence[Path]
     skipped: list[InputError]
     checksums: list[tuple[Path, str]]
+    tables: list[Table]
 
     def error_at(self, word: int, message: str) -> InputError:
         sentence = np.searchsorted(self.batch.starts, word, "right") - 1
@@ -115,6 +116,7 @@ def read_corpus(
         paths=paths,
         skipped=skipped,
         checksums=texts.checksums,
+        tables=tables,
     )
 
 

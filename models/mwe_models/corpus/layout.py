@@ -57,7 +57,19 @@ class Layout:
         """Of the words that begin at these offsets, given those that a splitter took for first words."""
         if self._by_line:
             return proposed
-        openings, unbroken = [*self._after_missing_spaces(), *self._after_short_lines()], []
+        openings, unbroken = self._openings_and_unbroken_spans
+        opens = proposed.copy()
+        for first, stop in np.searchsorted(begins, unbroken).tolist():
+            opens[first:stop] = False
+        return opens | np.isin(begins, openings, kind="table")
+
+    @cached_property
+    def after_missing_spaces(self) -> list[int]:
+        return [] if self._by_line else list(self._after_missing_spaces())
+
+    @cached_property
+    def _openings_and_unbroken_spans(self) -> tuple[Ints, list[tuple[int, int]]]:
+        openings, unbroken = [*self.after_missing_spaces, *self._after_short_lines()], []
         openings += (line.end() for line in _HASHED_LINE.finditer(self.text))
         for start, end in self._list_marks():
             openings.append(start)
@@ -65,10 +77,7 @@ class Layout:
         for note in _FOOTNOTE.finditer(self.text):
             unbroken.append(note.span(1))
             openings += [note.end()] * self.text[note.end() : note.end() + 1].isupper()
-        opens = proposed.copy()
-        for first, stop in np.searchsorted(begins, unbroken).tolist():
-            opens[first:stop] = False
-        return opens | np.isin(begins, openings)
+        return np.array(openings, np.int64), unbroken
 
     def _joined(self, gap: re.Match[str]) -> str:
         """*well-* and *known* keep their hyphen, but not *deci-* and *sion*."""

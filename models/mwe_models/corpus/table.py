@@ -1,7 +1,7 @@
 """A CoNLL-U, cupt or parsemetsv file once it is read: its untouched lines, and columns on demand."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -49,7 +49,7 @@ class Table:
     sentence_starts: Ints
     # For each line that is a row, its sentence's number in the file, where bad sentences count too.
     line_sentences: Ints
-    # The words' columns that a companion file supplies.
+    # The words' columns that its format lacks, and a companion file or a front end supplies.
     borrowed: dict[str, Column] = field(default_factory=dict)
 
     def field_spans(self, name: str) -> tuple[Ints, Ints]:
@@ -111,6 +111,26 @@ class Table:
     @cached_property
     def _extent(self) -> tuple[int, int]:
         return (int(self.line_starts[0]), int(self.line_ends.max())) if len(self.line_starts) else (0, 0)
+
+    def with_cells(self, name: str, words: Ints, cells: Column) -> "Table":
+        """With other values in a column, for some of the words."""
+        if name not in self.names:
+            whole = Column.concatenate([self.word_column(name), cells])
+            whole.ids[words] = whole.ids[len(self.word_rows) :]
+            return replace(
+                self, borrowed=self.borrowed | {name: Column(whole.ids[: len(self.word_rows)], whole.values)}
+            )
+        rows = self.word_rows[words]
+        lines, cut_starts, cut_ends = self.row_lines[rows], self.line_ends.copy(), self.line_ends.copy()
+        cut_starts[lines], cut_ends[lines] = (each[rows] for each in self.field_spans(name))
+        fills = Column(np.zeros(len(cut_starts), np.int64), ["", *cells.values])
+        fills.ids[lines] = cells.ids + 1
+        growth = fills.map(lambda cell: len(cell.encode()), np.int64) - (cut_ends - cut_starts)
+        starts = offsets_of(self.line_ends - self.line_starts + growth + 1)
+        bounds = self.row_bounds + (starts[:-1] - self.line_starts)[self.row_lines]
+        bounds[self.names.index(name) + 1 :] += growth[self.row_lines]
+        data = spans.splice(self.data, self.line_starts, self.line_ends, cut_starts, cut_ends, fills)
+        return replace(self, data=data, line_starts=starts[:-1], line_ends=starts[1:] - 1, row_bounds=bounds)
 
     def row_column(self, name: str) -> Column:
         if name in self.names:

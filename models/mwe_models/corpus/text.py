@@ -1,6 +1,7 @@
 """Raw text once it is split."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +31,19 @@ class SplitText:
     tags: dict[str, Column] = field(default_factory=dict)
     # If the text goes on in a line that was cut: that line, and the offset of the cut, for ids of their own.
     resumed: tuple[int, int] | None = None
+    # By its first word, each token that is not spelt as its words are. They share its span: *del* is *de el*.
+    surfaces: dict[int, str] = field(default_factory=dict)
+
+    @cached_property
+    def written(self) -> Column:
+        """The forms as the text has them. Of words that share a span, the first has it all."""
+        if not self.surfaces:
+            return self.form
+        ids = np.where(
+            np.append(False, self.begins[1:] < self.ends[:-1]), len(self.form.values), self.form.ids
+        )
+        ids[list(self.surfaces)] = len(self.form.values) + 1 + np.arange(len(self.surfaces))
+        return Column(ids, [*self.form.values, "", *self.surfaces.values()])
 
     def tag(self, name: str) -> Column:
         return self.tags.get(name) or Column.blank(len(self.begins))

@@ -57,13 +57,15 @@ def write_text(
 
 
 class _Rows:
-    """A row for each word. Letters that meet with no space, as in *Dostali|śmy*, also get a range row."""
+    """A row for each word. Those that share a span, or meet in letters as *Dostali|śmy*, get a range row."""
 
     def __init__(self, words: SplitText) -> None:
         self._words = words
-        self.tight = words.ends == np.append(words.begins[1:], -1)
+        gaps = np.append(words.begins[1:], words.ends[-1] + 1) - words.ends
+        self.tight = gaps <= 0
         joins_next = self.tight & words.form.map(lambda form: form[-1].isalpha(), np.bool_)
         joins_next &= np.roll(words.form.map(lambda form: form[0].isalpha(), np.bool_), -1)
+        joins_next |= gaps < 0
         joins_next[words.starts[1:] - 1] = False
         self._in_range = joins_next | np.roll(joins_next, 1)
         # The first and last word of each range.
@@ -90,9 +92,10 @@ class _Rows:
         return self.of(Column(ids, list(map(str, range(ids.max() + 1)))), ranges)
 
     def forms(self) -> Column:
-        form, ranges = self._words.form, zip(self.firsts.tolist(), self._lasts.tolist(), strict=True)
+        written, ranges = self._words.written, zip(self.firsts.tolist(), self._lasts.tolist(), strict=True)
         return self.of(
-            form, ["".join(map(form.__getitem__, range(first, last + 1))) for first, last in ranges]
+            self._words.form,
+            ["".join(map(written.__getitem__, range(first, last + 1))) for first, last in ranges],
         )
 
     def no_space(self) -> Ints:
@@ -118,8 +121,8 @@ class _Rows:
 
 def _comments(words: SplitText, tight: Bools, file_format: Format, paragraphs: bool) -> list[str]:
     """A sentence's id is the line at which its paragraph starts, and its number there."""
-    forms = words.form.values
-    spaced = Column(words.form.ids + len(forms) * ~tight, forms + [f"{form} " for form in forms]).strings()
+    forms = words.written.values
+    spaced = Column(words.written.ids + len(forms) * ~tight, forms + [f"{form} " for form in forms]).strings()
     runs = starts_of_runs(words.lines)
     numbers = (np.arange(len(words.lines)) - runs[owners_of(runs)] + 1).tolist()
     names = {words.resumed[0]: "{}.{}".format(*words.resumed)} if words.resumed else {}

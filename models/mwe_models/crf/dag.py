@@ -37,7 +37,7 @@ class Dag(NamedTuple):
 def from_edges(tails: Ints, heads: Ints, reading_starts: Annotated[Ints, "edges+1"]) -> Dag:
     """Edge e leads from node tails[e] to a higher node heads[e], with readings from reading_starts[e] on.
 
-    Edges come in order of their tail. Paths lead from node 0 to the highest node.
+    An edge comes after all those into its tail. Paths lead from node 0 to the highest node.
     """
     edges = len(tails)
     last_node = 0

@@ -5,6 +5,7 @@ candidate, such as its case. With a million words there are too many such featur
 they share the slots of one table. Slot 0 stands for a feature that is not there, and stays 0.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,18 @@ class HashedWeights(NamedTuple):
 
     steps: NDArray[Any]
     step: float = 1.0
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "HashedWeights":
+        if arrays["steps"].size.bit_count() != 1:
+            raise ValueError("it has a wrong number of weights")
+        return cls(arrays["steps"].ravel(), float(arrays["step"][0]))
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """A byte a weight."""
+        weights = self.steps * np.float32(self.step)
+        step = max(float(np.abs(weights).max()), 1e-6) / 127
+        return {"steps": np.rint(weights / step).astype(np.int8), "step": np.array([step])}
 
 
 class AdaGrad(NamedTuple):

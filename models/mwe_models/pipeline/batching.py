@@ -7,20 +7,21 @@ made as one, so that they share the model's fixed costs.
 
 from collections import defaultdict
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from mwe_common.errors import DeviceLostError
-from mwe_models.corpus.batch import Batch, Marginals, Mwe, offsets_of
+from mwe_models.corpus.batch import Batch, Marginals, Mwe, Predicted, offsets_of
 from mwe_models.corpus.codes import is_rejection
 from mwe_models.corpus.lattice import Lattice, Tagging
 from mwe_models.jit import Bools
 from mwe_models.kinds import MorphTagger, MweTagger
 from mwe_models.mwe.choice import MweOptions
 from mwe_models.polish.options import MorphOptions
+from mwe_models.text.front_end import FrontEnd
 
 Value = TypeVar("Value")
 
@@ -31,6 +32,8 @@ class Found(NamedTuple):
     marginals: Marginals | None
     # For each column that some sentence lacks, those sentences.
     lacking: dict[str, Bools]
+    # If some of the words came without lemmas or tags, and the model can give them.
+    predicted: Predicted | None = None
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,15 @@ class FindMwes:
     tagger: MweTagger = field(compare=False)
     options: MweOptions
     marginals: bool
+    # For words that have not been through one.
+    front_end: FrontEnd | None
 
     def __call__(self, batches: Sequence[Batch]) -> list[Found]:
-        whole = Batch.concatenate(batches)
+        whole, predicted = Batch.concatenate(batches), None
+        if self.front_end and not all(
+            whole.any_word(each.filled()).all() for each in (whole.lemma, whole.upos)
+        ):
+            whole = replace(whole, predicted=(predicted := self.front_end.predict(whole)))
         marginals = self.tagger.marginals(whole, self.options) if self.marginals else None
         mwes = marginals.candidates if marginals else self.tagger.tag(whole, self.options)
         # A model that an earlier release trained on rejected candidates predicts those too.
@@ -55,7 +64,7 @@ class FindMwes:
             )
         lacking = {column: some for column, some in self.tagger.lacking(whole).items() if some.any()}
         if len(batches) == 1:
-            return [Found(mwes, marginals, lacking)]
+            return [Found(mwes, marginals, lacking, predicted)]
 
         starts = offsets_of([batch.sentence_count for batch in batches])
         cuts = np.searchsorted([mwe.sentence for mwe in mwes], starts).tolist()
@@ -68,6 +77,7 @@ class FindMwes:
                     own,
                     Marginals(marginals.categories, marginals.words[words], own) if marginals else None,
                     {column: some[start:stop] for column, some in lacking.items() if some[start:stop].any()},
+                    predicted.select(np.arange(words.start, words.stop)) if predicted else None,
                 )
             )
         return parts

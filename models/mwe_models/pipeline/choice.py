@@ -10,6 +10,7 @@ from mwe_common.errors import ModelError
 from mwe_models import kinds, vocabulary
 from mwe_models.pipeline.catalogue import Catalogue, Entry
 from mwe_models.text.dictionary import plain_language
+from mwe_models.text.front_end import FrontEnd
 from mwe_models.text.languages import Language, Sample
 from mwe_models.vocabulary import Vocabulary
 
@@ -40,6 +41,12 @@ class Model(Entry):
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(**self.folder.read(vocabulary.PART))
+
+    @cached_property
+    def front_end(self) -> FrontEnd:
+        """Of a model that finds MWEs."""
+        learnt = cast(kinds.TaggerOfText, self.mwe_tagger).front_end if self.kind.learns_front_end else None
+        return learnt or FrontEnd.unlearnt(self.language, self.vocabulary)
 
     def load(self) -> object:
         """Now, so that a damaged one is refused before any work."""

@@ -1,6 +1,6 @@
 """The stage that finds MWEs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Self
@@ -12,7 +12,7 @@ from mwe_common.errors import BulkError, RequestError
 from mwe_common.formats import MWE_COLUMN, Format, OutputFormat, default_output_format
 from mwe_common.requests import FileRequest
 from mwe_common.results import Lack, Summary
-from mwe_models.corpus.batch import Batch, Marginals, Mwe
+from mwe_models.corpus.batch import Batch, Column, Marginals, Mwe, run_places
 from mwe_models.corpus.codes import Annotation, count_mwes, read_codes
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.text_writer import write_text
@@ -25,6 +25,7 @@ from mwe_models.pipeline.choice import Model
 from mwe_models.pipeline.raw_text import RawText
 from mwe_models.pipeline.records import Record
 from mwe_models.pipeline.slices import Done
+from mwe_models.text.front_end import FrontEnd
 from mwe_models.text.languages import DOUBTFUL_FIT, POOR_FIT, Language, Sample
 
 # At once. No usual slice has so many, and marginals are one for each word and category.
@@ -37,6 +38,8 @@ class Part(NamedTuple):
     batch: Batch
     records: Callable[[], list[Record]]
     line_of: Callable[[int], int]
+    # A column as it came, by its name in JSON.
+    given: Callable[[str], Column]
     # Nobody expects a tree of raw text, so its lacks go unreported.
     is_raw: bool = False
     # The words of raw text that the model reads, if not all.
@@ -47,7 +50,12 @@ class Part(NamedTuple):
         def line_of(sentence: int) -> int:
             return int(table.sentence_line_numbers[sentence])
 
-        return cls(table.batch, partial(records.table_records, table), line_of)
+        return cls(
+            table.batch,
+            partial(records.table_records, table),
+            line_of,
+            lambda name: table.word_column(name.upper()),
+        )
 
     @classmethod
     def of_text(cls, text: RawText, *, lines: bool) -> Self:
@@ -55,6 +63,7 @@ class Part(NamedTuple):
             text.batch,
             partial(text.records, lines=lines),
             text.line_of,
+            text.words.tag,
             is_raw=True,
             read_words=text.read_words(),
         )
@@ -89,7 +98,8 @@ class Finder:
         found = Found([], Marginals([], np.zeros((batch.word_count, 0)), []) if wants_marginals else None, {})
         if self.model:
             self._check_bulk(batch, self.model)
-            call = FindMwes(self.model.name, self.model.mwe_tagger, self.options, wants_marginals)
+            front_end = None if part.is_raw else self._front_end
+            call = FindMwes(self.model.name, self.model.mwe_tagger, self.options, wants_marginals, front_end)
             if part.read_words is None:
                 found = yield call, batch
             else:
@@ -108,6 +118,20 @@ class Finder:
             matched_lines=frozenset(mwe.entry_line for mwe in found.mwes if mwe.entry_line),
         )
 
+    def new_cells(self, part: Part, found: Found, left_out: Bools) -> Iterator[tuple[str, Ints, Column]]:
+        """For each column that the front end fills: the words of sentences without it, and their values."""
+        if self._front_end and found.predicted:
+            for name, column in self._front_end.columns_of(found.predicted).items():
+                sentences = ~part.batch.any_word(part.given(name).filled()) & ~left_out
+                if len(words := run_places(part.batch.starts, np.flatnonzero(sentences))):
+                    yield name, words, column.select(words)
+
+    @property
+    def _front_end(self) -> FrontEnd | None:
+        """If it can tag."""
+        model = self.model
+        return model.front_end if model and model.kind.learns_front_end and model.front_end.tagger else None
+
     def _check_bulk(self, batch: Batch, model: Model) -> None:
         most = _MOST_WORDS
         if self.verb == Verb.MARGINALS:
@@ -121,14 +145,14 @@ def as_records(part: Part, foreign: Bools, finder: Finder) -> Steps[Done[list[Re
     found, summary = yield from finder.find(part, foreign)
     # JSON has no lines to count by, and each sentence says what it lacks.
     summary = replace(summary, lacking={})
-    return Done(_records(part, found, found.mwes, finder.left_out(foreign)), summary)
+    return Done(_records(part, found, found.mwes, finder, foreign), summary)
 
 
 def text_as_file(text: RawText, foreign: Bools, finder: Finder, request: FileRequest) -> Steps[Done[bytes]]:
     part, left_out = Part.of_text(text, lines=True), finder.left_out(foreign)
     found, summary = yield from finder.find(part, foreign)
     if request.to_format == OutputFormat.JSONL:
-        return Done(records.json_lines(_records(part, found, found.mwes, left_out)), summary)
+        return Done(records.json_lines(_records(part, found, found.mwes, finder, foreign)), summary)
     body = write_text(
         text.words,
         Format(str(request.to_format)),
@@ -154,10 +178,12 @@ def table_as_file(table: Table, finder: Finder, request: FileRequest) -> Steps[D
     summary, left_out = replace(summary, mwes=len(mwes)), finder.left_out(foreign)
 
     if request.to_format == OutputFormat.JSONL:
-        sentences = _records(part, found, mwes, left_out)
+        sentences = _records(part, found, mwes, finder, foreign)
         if given and given.rejected:
             records.add_mwes(sentences, given.rejected, "rejected")
         return Done(records.json_lines(sentences), summary)
+    for name, words, cells in finder.new_cells(part, found, left_out):
+        table = table.with_cells(name.upper(), words, cells)
     tagged = Tagged(
         table,
         mwes + given.rejected if given else mwes,
@@ -196,7 +222,8 @@ def _without(found: Found, batch: Batch, sentences: Bools) -> Found:
     if marginals:
         kept_words = ~sentences.repeat(np.diff(batch.starts))
         marginals = Marginals(marginals.categories, marginals.words * kept_words[:, None], mwes)
-    return Found(mwes, marginals, {column: some & ~sentences for column, some in found.lacking.items()})
+    lacking = {column: some & ~sentences for column, some in found.lacking.items()}
+    return Found(mwes, marginals, lacking, found.predicted)
 
 
 def _unannotated_words(table: Table, left_out: Bools, given: Annotation | None) -> Bools:
@@ -209,8 +236,10 @@ def _unannotated_words(table: Table, left_out: Bools, given: Annotation | None) 
     return left_out.repeat(np.diff(table.sentence_starts))
 
 
-def _records(part: Part, found: Found, mwes: list[Mwe], left_out: Bools) -> list[Record]:
-    sentences = part.records()
+def _records(part: Part, found: Found, mwes: list[Mwe], finder: Finder, foreign: Bools) -> list[Record]:
+    sentences, left_out = part.records(), finder.left_out(foreign)
+    for name, words, cells in finder.new_cells(part, found, left_out):
+        records.add_values(sentences, name, words, cells)
     if found.marginals:
         records.add_marginals(sentences, found.marginals)
     else:

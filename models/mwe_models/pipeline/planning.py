@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from mwe_common.choices import Verb
+from mwe_common.choices import Strategy, Verb
 from mwe_common.cutting import Chunk
 from mwe_common.errors import InputError, RequestError
 from mwe_common.formats import Format, InputFormat, OutputFormat
@@ -33,10 +33,8 @@ class Planner:
         """The samples are read only if a model is to be chosen."""
         if request.from_format == InputFormat.DAG or request.verb == Verb.SEGMENT:
             model = self.registry.named(request.model or self.morph_model)
-            if model.kind.finds_mwes:
-                raise RequestError(
-                    f"{model.name} finds MWEs, and cannot segment or read a DAG; name {self.morph_model}"
-                )
+            if model.kind.finds_mwes and request.from_format == InputFormat.DAG:
+                raise RequestError(f"{model.name} finds MWEs, and cannot read a DAG; name {self.morph_model}")
             return model
         if request.model:
             return self.registry.named(request.model)
@@ -68,6 +66,11 @@ class Planner:
         if model and not model.kind.finds_mwes:
             # The input's MWEs come back whatever is asked.
             request = replace(request, to_format=morph_stage.output_of(request, model), keep_mwes=True)
+        elif model and request.verb == Verb.SEGMENT:
+            request, splitter = (
+                replace(request, to_format=_segments_output(request, model)),
+                self.splitter_of(model),
+            )
         else:
             request = replace(request, to_format=mwe_stage.output_of(request))
             if model and (is_chosen or counts_others):
@@ -82,6 +85,17 @@ class Planner:
         """The model that splits raw text for one that finds MWEs."""
         is_polish = model.kind.finds_mwes and plain_language(model.language or "") == "pl"
         return self.registry.named(self.morph_model) if is_polish else None
+
+
+def _segments_output(request: FileRequest, model: Model) -> OutputFormat:
+    """Of a model that finds MWEs."""
+    if request.strategy != Strategy.CRF:
+        raise RequestError(
+            f"{model.name} has only the strategy crf; the others are for a model such as pl-morph"
+        )
+    if request.to_format not in (None, OutputFormat.CONLLU, OutputFormat.JSONL):
+        raise RequestError(f"{model.name} writes segments only as conllu or jsonl")
+    return request.to_format or OutputFormat.CONLLU
 
 
 def _check_options(request: FileRequest, model: Model, options: MweOptions) -> None:

@@ -7,18 +7,22 @@ import numpy as np
 
 from mwe_common.cutting import MAX_PARAGRAPH_BYTES, Piece
 from mwe_common.errors import BulkError
+from mwe_common.formats import OutputFormat
+from mwe_common.requests import FileRequest
+from mwe_common.results import Summary
 from mwe_models.corpus.batch import Batch, Column
 from mwe_models.corpus.limits import Limits
 from mwe_models.corpus.text import SplitText
+from mwe_models.corpus.text_writer import write_text
 from mwe_models.jit import Bools, Ints
 from mwe_models.pipeline.batching import Steps, TagGraphs
 from mwe_models.pipeline.choice import Model
-from mwe_models.pipeline.records import Record, sentence_records, values_of
+from mwe_models.pipeline.records import Record, json_lines, sentence_records, values_of
+from mwe_models.pipeline.slices import Done
 from mwe_models.polish import output
 from mwe_models.polish.analysis import analyse_text
 from mwe_models.polish.options import MorphOptions, Probabilities
-from mwe_models.text.dictionary import dictionary_for, lemmatise
-from mwe_models.text.splitting import split_text
+from mwe_models.text.front_end import FrontEnd
 from mwe_models.vocabulary import Vocabulary
 
 
@@ -42,16 +46,15 @@ class RawText:
         return cls(piece, words.placed_at(piece), words.batch())
 
     @classmethod
-    def by_simplemma(cls, piece: Piece, model: Model | None, limits: Limits, *, by_line: bool) -> Self:
-        text, dictionary = _text_of(piece), dictionary_for(model.language if model else None)
-        known = model.vocabulary if model else Vocabulary.of(Column.of([]))
-        words = split_text(text, dictionary, known, by_line=by_line, first_line=piece.first_line)
-        words.check(limits, text, piece.first_line)
-        lemmatised = (
-            replace(words, tags={"lemma": lemmatise(words.form, dictionary)}) if dictionary else words
+    def by_front_end(cls, piece: Piece, model: Model | None, limits: Limits, *, by_line: bool) -> Self:
+        front_end = model.front_end if model else FrontEnd.unlearnt(None, Vocabulary.of(Column.of([])))
+        text = _text_of(piece)
+        tokens = front_end.splitter.split(text, by_line=by_line, first_line=piece.first_line)
+        tokens.check(limits, text, piece.first_line)
+        words, predicted = front_end.words_of(tokens)
+        return cls(
+            piece, words.placed_at(piece), replace(replace(words, tags={}).batch(), predicted=predicted)
         )
-        # A model knows its own corpus's lemmas better than the dictionary does.
-        return cls(piece, lemmatised.placed_at(piece), words.batch())
 
     def without_tags(self, sentences: Bools) -> Self:
         """Lemmas and tags of one language say nothing true of another."""
@@ -72,6 +75,23 @@ class RawText:
     def line_of(self, sentence: int) -> int:
         begin = self.words.begins[self.words.starts[sentence]]
         return self.piece.first_line + self.piece.data.decode().count("\n", 0, begin)
+
+    def as_segments(self, *, lines: bool) -> Done[list[Record]]:
+        """With only the forms and their places."""
+        return Done(replace(self, words=replace(self.words, tags={})).records(lines=lines), self._summary)
+
+    @property
+    def _summary(self) -> Summary:
+        return Summary(sentences=self.batch.sentence_count, words=self.batch.word_count)
+
+    def as_file(self, request: FileRequest) -> Done[bytes]:
+        """With no MWEs."""
+        if request.to_format == OutputFormat.JSONL:
+            return Done(json_lines(self.as_segments(lines=True).body), self._summary)
+        return Done(
+            write_text(self.words, paragraphs=not request.by_line, first_offset=self.piece.first_offset),
+            self._summary,
+        )
 
     def records(self, *, lines: bool) -> list[Record]:
         words = self.words

@@ -41,6 +41,10 @@ def check_limits(sentences: Sequence[GivenSentence], limits: Limits) -> None:
                 )
 
 
+def column_of(sentences: Sequence[GivenSentence], name: str) -> Column:
+    return Column.of(getattr(word, name) or "_" for sentence in sentences for word in sentence.words)
+
+
 def batch_of(sentences: Sequence[GivenSentence]) -> Batch:
     words = [word for sentence in sentences for word in sentence.words]
     starts = offsets_of([len(sentence.words) for sentence in sentences])
@@ -53,10 +57,7 @@ def batch_of(sentences: Sequence[GivenSentence]) -> Batch:
         HEAD_MISSING if word.head is None else word.head if 0 <= word.head <= len(words) else HEAD_UNREADABLE
         for word in words
     ]
-    form, lemma, upos, deprel = (
-        Column.of(getattr(word, name) or "_" for word in words)
-        for name in ("form", "lemma", "upos", "deprel")
-    )
+    form, lemma, upos, deprel = (column_of(sentences, name) for name in ("form", "lemma", "upos", "deprel"))
     return Batch(
         starts,
         form,
@@ -124,6 +125,14 @@ def add_mwes(records: list[Record], mwes: Iterable[Mwe], key: str = "mwes") -> N
         if "start" in words[0]:
             mwe["spans"] = [[word["start"], word["end"]] for word in words]
         records[sentence][key].append(mwe | {"confidence": round(confidence, DIGITS)})
+
+
+def add_values(records: list[Record], name: str, places: Ints, values: Column) -> None:
+    """To the words at those places among them all."""
+    words = [word for record in records for word in record["words"]]
+    for place, value in zip(places.tolist(), values_of(values), strict=True):
+        if value is not None:
+            words[place][name] = value
 
 
 def add_marginals(records: list[Record], marginals: Marginals) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from mwe_common.choices import Verb
 from mwe_common.cutting import Chunk, Joiner, Piece
 from mwe_common.errors import InputError, errors_in
 from mwe_common.formats import Format, InputFormat
@@ -45,7 +46,7 @@ class Stages:
         return Summary(
             model=models[0].name if models else None,
             checksums={model.name: model.folder.checksum for model in models},
-            mwes=None if self.morph_model else 0,
+            mwes=None if self.morph_model or self.request.verb == Verb.SEGMENT else 0,
             guessed=0 if self.morph_model else None,
         )
 
@@ -57,6 +58,8 @@ class Stages:
             )
         if not request.from_format.is_table:
             text, foreign = yield from self._split(chunk.text)
+            if request.verb == Verb.SEGMENT:
+                return text.as_file(request)
             return (yield from mwe_stage.text_as_file(text, foreign, self.finder, request))
 
         joiner, pieces, summary = Joiner(), [], Summary()
@@ -75,6 +78,8 @@ class Stages:
         if model := self.morph_model:
             return (yield from self._morph_records(self._graphs(chunk.text, model), model))
         text, foreign = yield from self._split(chunk.text)
+        if self.request.verb == Verb.SEGMENT:
+            return text.as_segments(lines=False)
         return (yield from mwe_stage.as_records(Part.of_text(text, lines=False), foreign, self.finder))
 
     def given_as_records(self, sentences: Sequence[GivenSentence], first: int) -> Steps[Done[list[Record]]]:
@@ -83,7 +88,12 @@ class Stages:
             source = Source.of_sentences(sentences, model.morph_tagger, self.limits)
             return (yield from self._morph_records(source, model))
         batch = records.batch_of(sentences)
-        part = Part(batch, partial(records.request_records, sentences), lambda sentence: first + sentence + 1)
+        part = Part(
+            batch,
+            partial(records.request_records, sentences),
+            lambda sentence: first + sentence + 1,
+            partial(records.column_of, sentences),
+        )
         return (yield from mwe_stage.as_records(part, self.finder.foreign_sentences(batch), self.finder))
 
     def _morph_records(self, source: Source, model: Model) -> Steps[Done[list[Record]]]:
@@ -102,7 +112,7 @@ class Stages:
         if self.splitter:
             text = yield from RawText.by_morph_tagger(piece, self.splitter, self.limits, by_line=by_line)
         else:
-            text = RawText.by_simplemma(piece, self.finder.model, self.limits, by_line=by_line)
+            text = RawText.by_front_end(piece, self.finder.model, self.limits, by_line=by_line)
         foreign = self.finder.foreign_sentences(text.batch)
         return text.without_tags(self.finder.left_out(foreign)), foreign
 

@@ -21,8 +21,9 @@ from mwe_models.corpus.lattice import Lattice, Tagging, firsts_of_runs, owners_o
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.crf import graphs, hashed
 from mwe_models.crf.hashed import Choices, HashedWeights
+from mwe_models.crf.templates import Observer, transitions
 from mwe_models.jit import Bools, Floats, Ints, Keys
-from mwe_models.polish import baselines, templates
+from mwe_models.polish import baselines
 from mwe_models.polish.context import EdgeContext
 from mwe_models.polish.lemmas import Rules, guess_lemmas
 from mwe_models.polish.morfeusz import Analyser, Supplement
@@ -93,31 +94,21 @@ class DagCrfTagger:
         self._tag_parts = TagParts(design.tagset, design.tiers)
         self._fixed_tags = Column.of(["<start>", *design.open_tags])
         self._fixed_rows = self._tag_parts.of_tags(self._fixed_tags.values)
-        self._observers = {stage: templates.Observer(design.templates[stage]) for stage in STAGES}
-        self._pairs = templates.transitions(design.templates["pairs"], 2)
-        self._triples = templates.transitions(design.templates["triples"], 3)
+        self._observers = {stage: Observer(design.templates[stage], PARTS) for stage in STAGES}
+        self._pairs = transitions(design.templates["pairs"], 2, PARTS)
+        self._triples = transitions(design.templates["triples"], 3, PARTS)
 
     @classmethod
     def load(cls, folder: ModelFolder) -> Self:
-        weights = {}
-        for stage in STAGES:
-            arrays = folder.read(stage)
-            weights[stage] = HashedWeights(arrays["steps"].ravel(), float(arrays["step"][0]))
-            if len(weights[stage].steps).bit_count() != 1:
-                raise ValueError(f"{stage} has a wrong number of weights")
+        weights = {stage: HashedWeights.from_arrays(folder.read(stage)) for stage in STAGES}
         lexicon = MorphLexicon.model_validate_json(folder.read(LEXICON)["json"].tobytes())
         return cls(DagCrfDesign.model_validate(folder.manifest.settings["design"]), lexicon, weights)
 
     def to_parts(self) -> dict[str, Arrays]:
-        """A byte a weight."""
         parts: dict[str, Arrays] = {
             LEXICON: {"json": np.frombuffer(self.lexicon.model_dump_json().encode(), np.uint8)}
         }
-        for stage, table in self.weights.items():
-            weights = table.steps * np.float32(table.step)
-            step = max(float(np.abs(weights).max()), 1e-6) / 127
-            parts[stage] = {"steps": np.rint(weights / step).astype(np.int8), "step": np.array([step])}
-        return parts
+        return parts | {stage: table.to_arrays() for stage, table in self.weights.items()}
 
     @cached_property
     def analyser(self) -> Analyser:
@@ -147,7 +138,7 @@ class DagCrfTagger:
         path = tagging.path_edges
         ends = np.roll(firsts_of_runs(lattice.edge_graphs[path]), -1)
         if options.split_sentences:
-            ends |= settle_ends(lattice, windows, path, tagging.ends_sentence)
+            ends |= settle_ends(lattice, windows, tagging)
         return replace(tagging, ends_sentence=ends)
 
     def count_readings(self, lattice: Lattice) -> int:
@@ -276,7 +267,7 @@ class DagCrfTagger:
 
     def _choices(self, stage: str, context: EdgeContext, candidates: Readings, parts: Keys) -> Choices:
         observer = self._observers[stage]
-        return Choices(observer.observe(context), observer.parts, *candidates, parts)
+        return Choices(observer.observe(context.atoms(observer.atoms)), observer.parts, *candidates, parts)
 
     def _most_readings(self, lattice: Lattice, options: MorphOptions) -> Ints:
         most = np.where(lattice.unknown, options.guesses or self.design.guesses, _MOST_READINGS)

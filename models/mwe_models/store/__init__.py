@@ -1,6 +1,6 @@
 """A model on disk: a folder with `model.json` and safetensors files. Opening one runs no code."""
 
-from mwe_models.store.folder import BUNDLED, Arrays, ModelFolder
+from mwe_models.store.folder import BUNDLED, Arrays, ModelFolder, packed, unpacked
 from mwe_models.store.manifest import MANIFEST, Manifest, TrainingFile
 from mwe_models.store.writing import check_destination, write_model
 
@@ -12,5 +12,7 @@ __all__ = [
     "ModelFolder",
     "TrainingFile",
     "check_destination",
+    "packed",
+    "unpacked",
     "write_model",
 ]

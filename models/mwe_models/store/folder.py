@@ -106,3 +106,16 @@ def _read(folder: Path, name: str) -> bytes:
         return (folder / name).read_bytes()
     except OSError as error:
         raise ModelError(f"{folder}: cannot read the model: {name}: {error.strerror}") from None
+
+
+def packed(pieces: dict[str, Arrays]) -> Arrays:
+    """Several sets of arrays as one part."""
+    return {f"{piece}.{name}": array for piece, some in pieces.items() for name, array in some.items()}
+
+
+def unpacked(arrays: Arrays) -> dict[str, Arrays]:
+    pieces: dict[str, Arrays] = {}
+    for key, array in arrays.items():
+        piece, _, name = key.partition(".")
+        pieces.setdefault(piece, {})[name] = array
+    return pieces

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cache, lru_cache
+from os.path import commonprefix
 
 import numpy as np
 from simplemma import Lemmatizer
@@ -28,8 +29,12 @@ def dictionary_for(language: str | None) -> str | None:
     return code if code in SUPPORTED_LANGUAGES else None
 
 
+def short_code(language: str | None) -> str | None:
+    return language and re.split("[-_]", language.lower())[0]
+
+
 def plain_language(language: str) -> str:
-    code = re.split("[-_]", language.lower())[0]
+    code = short_code(language) or ""
     return _ALIASES.get(code, code)
 
 
@@ -55,6 +60,24 @@ def lemmatise(forms: Column, dictionary: str) -> Column:
     )
 
 
+@lru_cache(_FORMS_REMEMBERED)
+def entry_of(word: str, dictionary: str) -> tuple[str, str]:
+    """A lower-case word's lemma and how that differs from it, as `ied>y`. Both are empty if it has none."""
+    lemma = _strategy().get_lemma(word, dictionary) if any(map(str.isalpha, word)) else None
+    if not lemma:
+        return "", ""
+    shared = len(commonprefix([word, lemma.lower()]))
+    edit = f"{word[shared:]}>{lemma.lower()[shared:]}" if shared else "other"
+    return lemma, edit + "^" * lemma[0].isupper()
+
+
+def entries_of(words: list[str], dictionary: str | None) -> list[tuple[str, str]]:
+    return [
+        entry_of(word, dictionary) if dictionary and len(word) <= _LONGEST_LOOKED_UP else ("", "")
+        for word in words
+    ]
+
+
 def is_in_dictionary(word: str, dictionary: str) -> bool:
     return DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY).get_lemma(word, dictionary) is not None
 
@@ -68,7 +91,12 @@ def _lemma_of(form: str, dictionary: str) -> str:
 
 @cache
 def _lemmatizer() -> Lemmatizer:
-    return Lemmatizer(cache_max_size=0, lemmatization_strategy=DefaultStrategy(low_memory=True))
+    return Lemmatizer(cache_max_size=0, lemmatization_strategy=_strategy())
+
+
+@cache
+def _strategy() -> DefaultStrategy:
+    return DefaultStrategy(low_memory=True)
 
 
 def _is_plain(form: str) -> bool:

@@ -1,137 +1,98 @@
-"""Raw text into sentences and words. Every character but white space is in exactly one word."""
+"""Raw text into sentences and tokens. Every character but white space is in exactly one token."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
-from itertools import chain, pairwise
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-from simplemma import split_sentences
-from simplemma.tokenizer import TOKREGEX
 
-from mwe_models.corpus.batch import Column, offsets_of, run_places
+from mwe_models.corpus.batch import Column, offsets_of
 from mwe_models.corpus.layout import Layout
 from mwe_models.corpus.text import SplitText, begins_of
+from mwe_models.jit import Bools, Ints
 from mwe_models.text.dictionary import is_in_dictionary
+from mwe_models.text.sentences import Stops
+from mwe_models.text.softmax import Softmax
+from mwe_models.text.tokens import split_runs
 from mwe_models.vocabulary import Vocabulary
 
-Span = tuple[int, int]
-
-_PARAGRAPH, _LINE = re.compile(r"\S(?:[^\n]++|\n(?![^\S\n]*\n))*+"), re.compile(r"\S.*")
-_JOINT = re.compile(r"['’´-]")
-_APOSTROPHES = str.maketrans("’´", "''")
-# Each is one word: a web or e-mail address, and letters with stops, as in U.S.A.
-_WHOLE = re.compile(
-    r"(?<![\w.@/-])(?:www\.[\w./?=&%#~+-]*[\w/]|\w[\w.+-]{0,63}@\w[\w-]*(?:\.[\w-]+)+|(?:[^\W\d_]\.){2,}(?!\w))"
-)
-_UP_TO_STOP = re.compile(r"\S.*?(?:[.!?।؟](?=\s)|\Z)", re.DOTALL)
-# In characters.
-_LONG_SENTENCE, _ENDLESS_SENTENCE = 1_000, 15_000
-# Dashes and emphasis, as in `up--sadly`, `**up**` and `_up_`, but not `snake_case`.
-_PLAIN_TEXT_MARK = re.compile(r"--++|\*++|(?<!\w)_++|(?<!_)_++(?!\w)")
-_CLOSING = ".,;:!?)]>\"'”’»"
-_LONGEST_SPLIT = 60
-# By far the commonest kind of run that is not one word.
-_WORD_AND_MARK = re.compile(r"[A-Za-z]+[,.;:!?]")
-# About 10 MB for each model. A text's runs come again in its next chunk.
-_RUNS_REMEMBERED, _LONGEST_REMEMBERED = 30_000, 16
+_BLANK_LINE, _LINE_END = re.compile(r"\n[^\S\n]*\n"), re.compile(r"\n")
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+# In characters. One that is longer is a list, or a transcript with no stops, and ends with each line.
+_ENDLESS_SENTENCE = 15_000
 
 
-def split_text(
-    text: str, dictionary: str | None, known: Vocabulary, *, by_line: bool = False, first_line: int = 1
-) -> SplitText:
-    """Blank lines part paragraphs. With `by_line`, each line is one sentence."""
-    layout = Layout(text, partial(_is_word, dictionary, known), by_line=by_line, first_line=first_line)
-    runs: list[str] = []
-    run_starts, paragraph_begins = [0], []
-    for paragraph in (_LINE if by_line else _PARAGRAPH).finditer(layout.text):
-        paragraph_begins.append(paragraph.start())
-        for sentence in [paragraph[0]] if by_line else _sentences(paragraph[0], dictionary):
-            runs += sentence.split()
-            run_starts.append(len(runs))
+@dataclass(frozen=True)
+class Splitter:
+    """`language` is a code such as `en`. Without the two models, rules do it all."""
 
-    # Each distinct run is split once.
-    distinct, remembered = Column.of(runs), _splitter_for(known)
-    words = [
-        remembered(run) if len(run) <= _LONGEST_REMEMBERED and not run.isalpha() else split_run(run, known)
-        for run in distinct.values
-    ]
-    counts = np.fromiter(map(len, words), np.int64, len(words))
-    form = Column.of(chain.from_iterable(words)).select(run_places(offsets_of(counts), distinct.ids))
-    lengths = form.map(len, np.int64)
-    begins, proposed = begins_of(layout.text, lengths), np.zeros(len(lengths), np.bool_)
-    proposed[offsets_of(counts[distinct.ids])[run_starts[:-1]]] = True
-    firsts = np.flatnonzero(layout.opens_sentence(begins, proposed))
-    paragraphs = np.searchsorted(paragraph_begins, begins[firsts], "right") - 1
-    lines = layout.lines_at(np.array(paragraph_begins, np.int64))[paragraphs]
-    guessed = np.zeros(len(lengths), np.bool_)
-    return SplitText(
-        np.append(firsts, len(lengths)), lines, layout.whole_forms(form), begins, begins + lengths, guessed
-    )
+    language: str | None
+    dictionary: str | None
+    known: Vocabulary
+    ends: Softmax | None = None
+    joints: Softmax | None = None
 
+    def split(self, text: str, *, by_line: bool = False, first_line: int = 1) -> SplitText:
+        """Blank lines part paragraphs. With `by_line`, each line is one sentence."""
+        layout = Layout(text, self._is_word, by_line=by_line, first_line=first_line)
+        cuts = pairwise([0, *layout.after_missing_spaces, len(text)])
+        runs = Column.of(" ".join(layout.text[start:stop] for start, stop in cuts).split())
+        run_begins = begins_of(layout.text, runs.map(len, np.int64))
+        opens_paragraph = _first_after(_LINE_END if by_line else _BLANK_LINE, layout.text, run_begins)
+        opens = opens_paragraph if by_line else self.stops(runs, opens_paragraph).opens_sentence(self.ends)
+        opens = opens | _lines_of_endless_sentences(layout.text, run_begins, opens)
 
-def _is_word(dictionary: str | None, known: Vocabulary, word: str) -> bool:
-    return known.count(word) > 0 or (dictionary is not None and is_in_dictionary(word, dictionary))
+        is_last = are_last(runs, layout.opens_sentence(run_begins, opens))
+        form, counts = split_runs(runs, is_last, self.known, self.joints)
+        lengths = form.map(len, np.int64)
+        run_starts, before = offsets_of(counts)[:-1], offsets_of(lengths)
+        begins = before[:-1] + np.repeat(run_begins - before[run_starts], counts)
+        proposed = np.zeros(len(lengths), np.bool_)
+        proposed[run_starts[opens]] = True
+        firsts = np.flatnonzero(layout.opens_sentence(begins, proposed))
 
-
-def split_run(run: str, known: Vocabulary) -> list[str]:
-    """The words of some characters that have no white space between them."""
-    if run.isalpha():
-        return [run]
-    if _WORD_AND_MARK.fullmatch(run):
-        return [run[:-1], run[-1]]
-    ends = [start + end for start, stop in _tokens(run) for end in _parts(run[start:stop], known)]
-    return [run[start:end] for start, end in pairwise([0, *ends])]
-
-
-@lru_cache(maxsize=4)
-def _splitter_for(known: Vocabulary) -> Callable[[str], list[str]]:
-    return lru_cache(_RUNS_REMEMBERED)(partial(split_run, known=known))
-
-
-def _sentences(paragraph: str, dictionary: str | None) -> Iterator[str]:
-    """simplemma waits for a capital, which transcripts and lists may never have."""
-    for whole in split_sentences(paragraph, dictionary):
-        for part in _UP_TO_STOP.findall(whole) if whole.islower() or len(whole) > _LONG_SENTENCE else [whole]:
-            yield from _LINE.findall(part) if len(part) > _ENDLESS_SENTENCE else [part]
-
-
-def _tokens(run: str) -> list[Span]:
-    """simplemma drops symbols, and the marks of scripts that it does not know, which would cut a word."""
-    if run.isalpha():
-        return [(0, len(run))]
-    letters = list(run.replace("´", "'"))
-    for at in () if run.isascii() else range(1, len(run)):
-        if letters[at - 1].isalpha() and unicodedata.category(run[at]) in ("Mn", "Mc", "Me", "Cf"):
-            letters[at] = "a"
-    bounds = {bound for token in TOKREGEX.finditer("".join(letters)) for bound in token.span()}
-    if "://" in run:  # whose token would take in the punctuation after it
-        bounds.update(range(len(run.rstrip(_CLOSING)), len(run)))
-    else:
-        bounds.update(bound for mark in _PLAIN_TEXT_MARK.finditer(run) for bound in mark.span())
-        for whole in _WHOLE.finditer(run) if "." in run else ():
-            bounds.difference_update(range(*whole.span()))
-            bounds.update(whole.span())
-    return list(pairwise(sorted({0, *bounds, len(run)})))
-
-
-def _parts(token: str, known: Vocabulary) -> list[int]:
-    """Where each ends. A token is cut as training cut its like: *do|n't*, *l'|homme*, *dit|-il*."""
-    if len(token) > _LONGEST_SPLIT or "." in token or not (joint := _JOINT.search(token, 1, len(token) - 1)):
-        return [len(token)]
-
-    def count(part: str) -> int:
-        return known.count(part) + (
-            known.count(plain) if (plain := part.translate(_APOSTROPHES)) != part else 0
+        paragraph_begins = run_begins[opens_paragraph]
+        lines = layout.lines_at(paragraph_begins)[
+            np.searchsorted(paragraph_begins, begins[firsts], "right") - 1
+        ]
+        guessed = np.zeros(len(lengths), np.bool_)
+        return SplitText(
+            np.append(firsts, len(lengths)),
+            lines,
+            layout.whole_forms(form),
+            begins,
+            begins + lengths,
+            guessed,
         )
 
-    if count(token):
-        return [len(token)]
-    at = joint.start()
-    # By the count of the part that keeps the joint. The other part is often a rare word.
-    cuts = {cut: count(token[cut:]) for cut in (at - 1, at) if cut} | {at + 1: count(token[: at + 1])}
-    cut = max(cuts, key=cuts.__getitem__)
-    if cuts[cut] > 1:
-        return [cut, *(cut + end for end in _parts(token[cut:], known))]
-    return [len(token)]
+    def stops(self, runs: Column, opens_paragraph: Bools) -> Stops:
+        return Stops(runs, opens_paragraph, self.language, self.dictionary, self.known)
+
+    def _is_word(self, word: str) -> bool:
+        return self.known.count(word) > 0 or (
+            self.dictionary is not None and is_in_dictionary(word, self.dictionary)
+        )
+
+
+def are_last(runs: Column, opens_sentence: Bools) -> Bools:
+    """The runs after which their sentence has only marks, or a last run of them."""
+    is_last = np.append(opens_sentence[1:], True)[: len(opens_sentence)]
+    lasts = np.flatnonzero(is_last & ~opens_sentence)
+    is_last[lasts[runs.select(lasts).map(lambda run: not _LETTER_OR_DIGIT.search(run), np.bool_)] - 1] = True
+    return is_last
+
+
+def _first_after(gap: re.Pattern[str], text: str, begins: Ints) -> Bools:
+    """Of the runs that begin there, the first of all and the first after each such gap."""
+    marked = np.zeros(len(begins) + 1, np.bool_)
+    marked[np.searchsorted(begins, [0, *(each.end() for each in gap.finditer(text))])] = True
+    return marked[:-1]
+
+
+def _lines_of_endless_sentences(text: str, begins: Ints, opens: Bools) -> Bools:
+    firsts = np.flatnonzero(opens)
+    stops = np.append(firsts, len(begins))[1:]
+    is_endless = begins[stops - 1] - begins[firsts] > _ENDLESS_SENTENCE
+    if not is_endless.any():
+        return np.zeros_like(opens)
+    return is_endless.repeat(stops - firsts) & _first_after(_LINE_END, text, begins)

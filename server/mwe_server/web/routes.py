@@ -124,7 +124,7 @@ async def tag_texts(request: Request) -> Response:
 
 @api.post("/v1/segment", **json_route(SegmentRequest, TagReply))
 async def segment(request: Request) -> Response:
-    """Split Polish into sentences and segments."""
+    """Split text into sentences and words. With no model named, it is Polish."""
     return await _reply_to_json(request, Verb.SEGMENT, SegmentRequest)
 
 
