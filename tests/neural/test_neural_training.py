@@ -10,6 +10,7 @@ from mwe_models import kinds
 from mwe_models.corpus.files import read_corpus
 from mwe_models.neural.fitting import Fitter
 from mwe_models.neural.network import Network
+from mwe_models.neural.schedule import Schedule
 from mwe_models.neural.settings import NeuralSettings
 from mwe_models.neural.training import Trainer
 from mwe_models.scoring.parseme import mwe_based
@@ -172,3 +173,31 @@ def test_weights_that_do_not_fit_the_layers_are_a_damaged_model(neural_model, tm
 
     with pytest.raises(ModelError, match=r"mine: the model is damaged.*design.classifier is not"):
         kinds.load_mwe_tagger(ModelFolder.open(manifest.parent))
+
+
+@pytest.mark.parametrize(
+    ("settings", "device", "pass_tokens", "expected"),
+    [
+        (NeuralSettings(), "cuda", 15_000, 512),
+        (NeuralSettings(), "cuda", 100_000, 4608),
+        (NeuralSettings(), "cuda", 10**7, 8192),
+        (NeuralSettings(), "cpu", 50_000, 512),
+        (NeuralSettings(), "cpu", 10**7, 2048),
+        (NeuralSettings(batch_tokens=100), "cuda", 10**7, 100),
+        (NeuralSettings(body="an-encoder"), "cuda", 10**7, 384),
+    ],
+)
+def test_a_step_grows_with_the_corpus_and_most_on_a_gpu(settings, device, pass_tokens, expected):
+    assert Schedule.of(settings, device, pass_tokens).batch_tokens == expected
+
+
+def test_a_run_keeps_its_schedule_when_it_goes_on(toy_files):
+    first, second = (
+        Trainer(read_corpus(toy_files[:1]), np.zeros(200, bool), NeuralSettings(), Device.CPU).fitter
+        for _ in range(2)
+    )
+    first.schedule = Schedule.of(NeuralSettings(), "cuda", 100_000)
+
+    second.restore(first.state())
+
+    assert (second.schedule, second.budget.max_tokens) == (first.schedule, 4608)

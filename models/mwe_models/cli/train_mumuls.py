@@ -75,7 +75,9 @@ def mumuls(
     batch_tokens: Annotated[
         int | None,
         typer.Option(
-            min=1, help="Words or subwords a step.", show_default="512; pretrained, 384; more on a GPU"
+            min=1,
+            help="Words or subwords a step.",
+            show_default="512, or more for a large corpus; pretrained, 384",
         ),
     ] = None,
 ) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of
-from mwe_models.corpus.folding import fold_all
+from mwe_models.corpus.folding import composed, fold_all
 from mwe_models.features.hashing import EMPTY, GOLDEN, hash_parts
 from mwe_models.jit import Ints, Keys, kernel
 from mwe_models.text.softmax import keys_of
@@ -44,8 +44,10 @@ class Spelling(NamedTuple):
 
     @classmethod
     def of(cls, forms: list[str]) -> "Spelling":
-        marked = list(map(with_plain_marks, forms))
-        plain, lengths = fold_all(marked), np.fromiter(map(len, forms), np.int64, len(forms))
+        marked = [
+            form if form.isascii() and form.isalpha() else with_plain_marks(composed(form)) for form in forms
+        ]
+        plain, lengths = fold_all(marked), np.fromiter(map(len, marked), np.int64, len(forms))
         characters = np.frombuffer("".join(marked).encode("utf-32-le"), "<U1")
         kinds = characters.view("<i4").astype(np.int64)
         for test, kind in _KINDS:

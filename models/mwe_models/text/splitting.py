@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of
+from mwe_models.corpus.folding import composed
 from mwe_models.corpus.layout import Layout
 from mwe_models.corpus.text import SplitText, begins_of
 from mwe_models.jit import Bools, Ints
@@ -66,6 +67,7 @@ class Splitter:
         )
 
     def stops(self, runs: Column, opens_paragraph: Bools) -> Stops:
+        runs = Column(runs.ids, [run if run.isascii() else composed(run) or run for run in runs.values])
         return Stops(runs, opens_paragraph, self.language, self.dictionary, self.known)
 
     def _is_word(self, word: str) -> bool:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from simplemma.tokenizer import TOKREGEX
 
+from mwe_models.corpus.folding import composed
 from mwe_models.vocabulary import Vocabulary
 
 Span = tuple[int, int]
@@ -35,6 +36,7 @@ def split_run(run: str, known: Vocabulary) -> list[str]:
 
 def is_plain(run: str, *, is_last: bool) -> bool:
     """Whether any corpus would cut it as the rules do. The last run of a sentence has that one's stop."""
+    run = run if run.isascii() else composed(run)
     return run.isalpha() or (_AMID_MARKS.fullmatch(run) is not None and (is_last or "." not in run))
 
 
