@@ -32,13 +32,13 @@ from tables import table
 # The better of two prototypes, and the best published figure that we know of.
 RECORDS = {
     "1.1/EN": (39.0, 41.9),
-    "1.1/FA": (79.3, 79.4),
+    "1.1/FA": (79.3, 80.0),
     "1.1/HI": (80.6, 73.0),
     "1.1/HR": (66.2, 57.4),
-    "1.2/GA": (33.2, 30.07),
+    "1.2/GA": (33.2, 30.58),
     "1.1/PL": (79.9, 66.96),
-    "1.1/DE": (58.3, 51.5),
-    "1.1/FR": (72.4, 61.1),
+    "1.1/DE": (58.3, 59.0),
+    "1.1/FR": (72.4, 71.0),
     "1.1/IT": (67.2, 59.3),
 }
 TREEBANKS = {"1.1/EN": ["ud/en-ewt/train.conllu.xz"]}
@@ -66,11 +66,13 @@ TRAINING_WORDS = 100_000
 
 
 class Runs(Folders):
-    def model(self, corpus: str) -> ModelFolder:
-        target = self.models / corpus.replace("/", "_")
+    def model(self, corpus: str, *, with_lexicons: bool = False) -> ModelFolder:
+        lexicons = sorted(self.corpora.parent.glob(f"lexicons/{corpus[-2:]}/*")) * with_lexicons
+        target = self.models / (corpus.replace("/", "_") + "_lexicons" * bool(lexicons))
         if not target.exists():
             command = [running.BIN / "mwe-models", "train", "combined", *self.files(corpus, "train", "dev")]
             command += [f"--treebank={self.corpora.parent / path}" for path in TREEBANKS.get(corpus, ())]
+            command += [f"--lexicon={path}" for path in lexicons]
             subprocess.run([*command, "-o", target, "--language", corpus[-2:].lower()], check=True)
         return ModelFolder.open(target)
 
@@ -110,6 +112,19 @@ def records(runs: Runs) -> None:
             *others,
         ]
     by_language(["", "P", "R", "F1", "F1, seen", "F1, unseen", "Unseen, %", "Prototype", "Published"], rows)
+
+
+def lexicons(runs: Runs) -> None:
+    """A language with none has the same model in both columns."""
+    rows = {}
+    for corpus in RECORDS:
+        test, train = runs.test(corpus), read_corpus(runs.files(corpus, "train", "dev"))
+        rows[corpus] = []
+        for with_lexicons in (False, True):
+            found = kinds.load_mwe_tagger(runs.model(corpus, with_lexicons=with_lexicons)).tag(test.batch)
+            lines = {line.name: line.mwe_based for line in report(test.batch, test.mwes, found, train)}
+            rows[corpus] += [100 * lines[name].f1 for name in ("Global", "Unseen-in-train")]
+    by_language(["F1", "The corpus alone", "Unseen", "With lexicons", "Unseen"], rows)
 
 
 def inputs(runs: Runs) -> None:
@@ -201,4 +216,4 @@ def speed(runs: Runs) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, Runs, records, inputs, edition_1_0, calibration, components, speed)
+    run_parts(__doc__, Runs, records, lexicons, inputs, edition_1_0, calibration, components, speed)

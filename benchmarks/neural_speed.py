@@ -1,6 +1,6 @@
 """The speed of MUMULS, and how well it uses its device.
 
-    python benchmarks/neural_speed.py CORPORA [--device cuda] [--beside CHECKOUT] [--only tagging ...]
+    python benchmarks/neural_speed.py CORPORA [--device cuda] [--beside CHECKOUT] [--only speed ...]
 
 The text is the PARSEME 1.0 Bulgarian corpus. Training takes its train file, and `bg-mumuls` its test file.
 `--beside` names a checkout of another commit, which is measured in turns with this one.
@@ -26,6 +26,7 @@ import psutil
 import running
 from mwe_models import kinds
 from mwe_models.corpus.files import read_corpus
+from mwe_models.neural.tagger import BATCH_TOKENS
 from mwe_models.neural.training import Trainer
 from mwe_models.store import BUNDLED, ModelFolder
 from tables import table
@@ -35,6 +36,8 @@ import torch  # isort: skip
 
 MODEL, SECONDS = "bg-mumuls", 3
 Figures = dict[str, float]
+# Some work, its words, and the network that does it.
+Job = tuple[Callable[[], object], int, torch.nn.Module]
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -48,47 +51,53 @@ def seconds_of(work: Callable[[], object]) -> float:
     return median(times)
 
 
-def profile(name: str, work: Callable[[], object], words: int, network: torch.nn.Module) -> Figures:
+def counts(name: str, work: Callable[[], object], words: int, network: torch.nn.Module) -> Figures:
     """`work` must end by waiting for the device."""
-    seconds, places = seconds_of(work), []
+    places = []
+    work()
     network.output.register_forward_hook(lambda _, given, scores: places.append(scores[..., 0].numel()))
     with torch.profiler.profile() as profiler:
         work()
-    events = profiler.key_averages()
-    figures = {
-        f"{name}, words/s": words / seconds,
-        f"{name}, torch operations per 1,000 words": 1000
-        * sum(e.count for e in events if e.key.startswith("aten::"))
-        / words,
-        f"{name}, padding, %": 100 * (sum(places) / words - 1),
+    operations = sum(event.count for event in profiler.key_averages() if event.key.startswith("aten::"))
+    return {
+        f"{name} as on a GPU, torch operations per 1,000 words": 1000 * operations / words,
+        f"{name} as on a GPU, padding, %": 100 * (sum(places) / words - 1),
     }
-    kernels = [
-        e for e in events if e.device_type == torch.profiler.DeviceType.CUDA and not e.is_user_annotation
-    ]
-    if kernels:
-        figures[f"{name}, GPU busy, %"] = sum(e.self_device_time_total for e in kernels) / 1e4 / seconds
-    return figures
 
 
-def training(folder: Path, device: str) -> Figures:
-    """Steps of the default size for the device, from the start of an epoch."""
+def steps_of(folder: Path, device: str, settings_for: str, most: int) -> Job:
+    """The first steps of an epoch, of the size that a device gets by default."""
     corpus = read_corpus([folder / "train.parsemetsv.xz"])
     # Commits name the class differently.
     defaults = get_type_hints(Trainer.__init__)["settings"]()
     fitter = Trainer(corpus, np.zeros(corpus.batch.sentence_count, bool), defaults, device).fitter
-    batches = fitter._batches(np.random.default_rng(0))[:40]
+    if hasattr(fitter, "schedule"):
+        fitter.schedule = fitter.schedule.of(defaults, settings_for, fitter.pass_tokens)
+        fitter.budget.max_tokens = fitter.schedule.batch_tokens
+    batches = fitter._batches(np.random.default_rng(0))[:most]
     fitter.network.train()
     words = int(fitter.tokens.lengths[np.concatenate(batches)].sum())
-    return profile(
-        "Training", lambda: [fitter.step(some, 0.01) for some in batches][-1].item(), words, fitter.network
-    )
+    return lambda: [fitter.step(some, 0.01) for some in batches][-1].item(), words, fitter.network
 
 
-def tagging(folder: Path, device: str) -> Figures:
+def tags_of(folder: Path, device: str) -> Job:
     """In one process, from words that have been read to MWEs with confidences."""
     tagger = kinds.load_mwe_tagger(ModelFolder.open(BUNDLED / MODEL), device)
     batch = read_corpus([folder / "test.parsemetsv.xz"]).batch
-    return profile("Tagging", lambda: tagger.tag(batch), batch.word_count, tagger.network)
+    return lambda: tagger.tag(batch), batch.word_count, tagger.network
+
+
+def speed(folder: Path, device: str) -> Figures:
+    jobs = {"Training": steps_of(folder, device, device, 40), "Tagging": tags_of(folder, device)}
+    return {f"{name}, words/s": words / seconds_of(work) for name, (work, words, _) in jobs.items()}
+
+
+def operations(folder: Path, device: str) -> Figures:
+    """With the batches that a GPU would get, on any device."""
+    BATCH_TOKENS["cpu"] = BATCH_TOKENS["cuda"]
+    return counts("Training", *steps_of(folder, device, "cuda", 20)) | counts(
+        "Tagging", *tags_of(folder, device)
+    )
 
 
 def serving(folder: Path, device: str) -> Figures:
@@ -141,7 +150,7 @@ def serving(folder: Path, device: str) -> Figures:
     }
 
 
-PARTS = {part.__name__: part for part in (training, tagging, serving)}
+PARTS = {part.__name__: part for part in (speed, operations, serving)}
 
 
 def measured(part: str, corpora: Path, device: str, checkout: Path) -> Figures:
@@ -158,6 +167,7 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--beside", type=Path)
+    parser.add_argument("--turns", type=int, default=1, help="Give the median of so many.")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--measure", choices=PARTS, help=argparse.SUPPRESS)
     given = parser.parse_args()
@@ -167,7 +177,14 @@ def main() -> None:
 
     checkouts, rows = [Path(__file__).parents[1], *filter(None, [given.beside])], []
     for part in given.only:
-        ours, *others = (measured(part, given.corpora, given.device, each) for each in checkouts)
+        turns = [
+            [measured(part, given.corpora, given.device, each) for each in checkouts]
+            for _ in range(given.turns if part == "speed" else 1)
+        ]
+        ours, *others = (
+            {name: median(each[name] for each in runs) for name in runs[0]}
+            for runs in zip(*turns, strict=True)
+        )
         for name, figure in ours.items():
             beside = [
                 cell for theirs in others for cell in (shown(theirs[name]), f"{figure / theirs[name]:.3g}")

@@ -2,20 +2,27 @@
 
     python scripts/build_bundled_models.py CORPORA [NAME...]
 
-CORPORA has parseme/, ud/ and nkjp1m/. The test files give the cards' scores, and nothing else.
+CORPORA has parseme/, ud/, streusle/, lexicons/ and nkjp1m/. The test files give the cards' scores, and
+nothing else.
 """
 
 import argparse
+import tempfile
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from labelled import labelled_sentences
 from mwe_models import kinds
 from mwe_models.cli import app
 from mwe_models.corpus.files import Texts, read_corpus
 from mwe_models.polish.corpora import read_source, score_on
 from mwe_models.scoring.parseme import Score, mwe_based
 from mwe_models.store import BUNDLED, MANIFEST, ModelFolder
+from mwe_models.text.examples import Examples
+from mwe_models.text.training import FrontEndTrainer
 
 
 class Recipe(NamedTuple):
@@ -28,7 +35,8 @@ class Recipe(NamedTuple):
     data: str
     credit: str
     data_licences: str
-    treebank: str | None = None
+    # Options whose values are paths in CORPORA. A `combined` model also gets its language's lexicons.
+    further: tuple[str, ...] = ()
 
 
 _MWE_SUMMARY = (
@@ -51,16 +59,21 @@ RECIPES = {
         _MWE_SUMMARY,
         "combined",
         "parseme/1.1/EN",
-        "train.cupt.xz",
+        "train.permissive.cupt.xz",
         "CC-BY-SA-4.0",
-        "The training file of the PARSEME 1.1 English corpus. Its sentences and trees are from the Universal"
-        " Dependencies (UD) treebanks of English. The front end also learnt from the UD English Web"
-        " Treebank, less the sentences of the PARSEME test set.",
+        "The training file of the PARSEME 1.1 English corpus without LinES, whose licence is non-commercial;"
+        " STREUSLE; and some model-labelled sentences of our own. The lexicons are PropBank's frames, Open"
+        " English WordNet's verbs, SLIDE, Wiktionary, and a model-labelled one of our own. The front end also"
+        " learnt from the Universal Dependencies (UD) English Web Treebank. It and STREUSLE are without the"
+        " sentences of the PARSEME test set.",
         "PARSEME 1.1 English: MWEs annotated by Claire Bonial, Kristina Geeraert, John McCrae, Nathan"
-        " Schneider, Clarissa Somers and Abigail Walsh, on the UD English Web Treebank, LinES and PUD. The"
-        " English Web Treebank: by Natalia Silveira, Timothy Dozat, Christopher Manning and others",
-        "MWE annotation: CC BY 4.0. English Web Treebank and LinES: CC BY-SA 4.0. PUD: CC BY-SA 3.0.",
-        "ud/en-ewt/train.conllu.xz",
+        " Schneider, Clarissa Somers and Abigail Walsh, on the UD English Web Treebank and PUD. STREUSLE: by"
+        " Nathan Schneider and others. The English Web Treebank: by Natalia Silveira, Timothy Dozat,"
+        " Christopher Manning and others. PropBank, Open English WordNet, IBM's SLIDE, and Wiktionary's"
+        " contributors",
+        "PARSEME's MWEs and Open English WordNet: CC BY 4.0. The English Web Treebank, STREUSLE and PropBank:"
+        " CC BY-SA 4.0. PUD, SLIDE and Wiktionary: CC BY-SA 3.0.",
+        ("--treebank=ud/en-ewt/train.conllu.xz", "--secondary=streusle/train.cupt.xz"),
     ),
     "pl": Recipe(
         "verbal MWEs in Polish",
@@ -70,11 +83,13 @@ RECIPES = {
         "train.partial.cupt.xz",
         "CC-BY-SA-4.0",
         "From the PARSEME 1.1 Polish corpus, the training sentences that have an MWE, and all of dev, which"
-        " also set the thresholds. The text is mostly from newspapers, and most of its trees are a parser's.",
+        " also set the thresholds. The text is mostly from newspapers, and most of its trees are a parser's."
+        " The lexicons are Walenty's verbs with się, and Wiktionary.",
         "PARSEME 1.1 Polish: MWEs annotated by Agata Savary, on the National Corpus of Polish, the Polish"
-        " Coreference Corpus, and the Składnica treebank as converted by Alina Wróblewska",
+        " Coreference Corpus, and the Składnica treebank as converted by Alina Wróblewska."
+        " Walenty, and Wiktionary's contributors",
         "MWE annotation: CC BY 4.0. Lemmas and tags: CC BY-SA 4.0 or GPL-3.0, by source."
-        " Trees: CC BY-SA 4.0.",
+        " Trees and Walenty: CC BY-SA 4.0. Wiktionary: CC BY-SA 3.0.",
     ),
     "ga": Recipe(
         "verbal MWEs in Irish",
@@ -135,13 +150,34 @@ SCORED_ON = {
 }
 
 
-def build(name: str, recipe: Recipe, corpora: Path) -> None:
+def as_cupt(labelled: Path, treebank: Path, scratch: Path) -> Path:
+    """Our own sentences, with the words, lemmas and tags that a front end learnt from the treebank gives."""
+    examples = Examples.of(read_corpus([treebank], need_categories=False).tables)
+    sentences = np.arange(examples.batch.sentence_count)
+    front_end, _ = FrontEndTrainer(examples, sentences >= 0, sentences // 50 % 4, "en", "en").train(0, map)
+    text = "# global.columns = ID FORM LEMMA UPOS PARSEME:MWE\n"
+    for line, codes in labelled_sentences(labelled):
+        words, _ = front_end.words_of(front_end.splitter.split(line, by_line=True))
+        for at, end in enumerate(words.ends.tolist()):
+            cells = words.form[at], words.tag("lemma")[at], words.tag("upos")[at], codes.get(end, "*")
+            text += "\t".join([str(at + 1), *cells]) + "\n"
+        text += "\n"
+    (target := scratch / labelled.with_suffix(".cupt").name).write_text(text, encoding="utf-8")
+    return target
+
+
+def build(name: str, recipe: Recipe, corpora: Path, scratch: Path) -> None:
     source, target = corpora / recipe.corpus, BUNDLED / name
     ending = ".".join(recipe.train.split(".")[-2:])
     command = ["train", recipe.kind, source / recipe.train, "-o", target, "--force"]
     command += ["--language", name.partition("-")[0], "--licence", recipe.licence, "--credit", recipe.credit]
-    if recipe.treebank:
-        command += ["--treebank", corpora / recipe.treebank]
+    command += [option.replace("=", f"={corpora}/") for option in recipe.further]
+    command += [f"--lexicon={path}" for path in sorted((corpora / "lexicons" / name.upper()).glob("*"))]
+    if name == "en":
+        own = as_cupt(
+            Path(__file__).parent / "data/english.txt", corpora / "ud/en-ewt/train.conllu.xz", scratch
+        )
+        command += ["--secondary", own]
     if (dev := source / f"dev.{ending}").exists():
         command += [dev] if recipe.kind == "combined" else ["--dev", dev]
     if app(list(map(str, command)), standalone_mode=False):
@@ -186,5 +222,6 @@ if __name__ == "__main__":
     parser.add_argument("corpora", type=Path)
     parser.add_argument("names", nargs="*", default=list(RECIPES))
     arguments = parser.parse_args()
-    for name in arguments.names:
-        build(name, RECIPES[name], arguments.corpora)
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.names:
+            build(name, RECIPES[name], arguments.corpora, Path(folder))

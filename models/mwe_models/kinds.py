@@ -48,8 +48,8 @@ class Placement(Protocol):
     def device(self) -> str: ...
 
     @property
-    def room(self) -> int:
-        """For how many further processes like this one its GPU had memory. It is 0 until that has started."""
+    def room(self) -> int | None:
+        """For how many further processes like this one its GPU had memory, once that has started."""
 
     def started(self) -> object:
         """Start its GPU now, if it has one."""

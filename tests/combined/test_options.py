@@ -7,7 +7,7 @@ import pytest
 import mwe_client
 from support import EXAMPLE, HEADER, codes_of, run, sentence
 
-TEXT = "He kicked the bucket, and she never gives up."
+TEXT = "He kicked the trolley, and she never gives up."
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_an_unreadable_code_cannot_be_kept(tag, file):
 
 
 def test_a_lexicon_adds_expressions_without_training(tag, file, server):
-    lexicon = file("mine.tsv", "kick the bucket\tVID\n")
+    lexicon = file("mine.tsv", "kick the trolley\tVID\n")
 
     assert codes_of(tag(file("a.txt", TEXT), "-m", "en", "--lexicon", lexicon).stdout)[1:4] == [
         "1:VID",
@@ -85,7 +85,7 @@ def test_a_lexicon_adds_expressions_without_training(tag, file, server):
     ]
     with mwe_client.Client(server) as client:
         listed, plain = (
-            client.tag(text=TEXT, model="en", lexicon=each) for each in ({"kick the bucket": "VID"}, {})
+            client.tag(text=TEXT, model="en", lexicon=each) for each in ({"kick the trolley": "VID"}, {})
         )
     assert listed.sentences[0].mwes[0].word_ids == [2, 3, 4]
     assert [2, 3, 4] not in [mwe.word_ids for mwe in plain.sentences[0].mwes]

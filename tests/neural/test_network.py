@@ -157,3 +157,11 @@ def test_the_budget_halves_until_the_work_fits_in_memory():
     assert budget.run(work) == budget.max_tokens == 256
     with pytest.raises(UnavailableError, match="--device cpu"):
         budget.run(lambda max_tokens: work(max_tokens, room=0))
+
+
+def test_a_copy_reads_a_special_token_as_text_too(tiny_encoder):
+    body = PretrainedBody.fetch(str(tiny_encoder))
+    network = Network(body, LabelScheme.learn(Labels.TRACKS, MWES), Classifier.CRF)
+    batch = table_of(HEADER + sentence("[SEP] a X 0 root *")).batch
+
+    assert body.specials.last not in network.copy_on(network.device).body.read(batch).ids

@@ -1,4 +1,5 @@
 import json
+import re
 import zlib
 
 import numpy as np
@@ -31,7 +32,8 @@ def marginals_of(stored, folder, device):
 @pytest.mark.parametrize("stored", STORED, ids=[stored["options"] for stored in STORED])
 def test_each_layer_stored_in_format_1_gives_what_it_gave(stored, device, tmp_path):
     """Never regenerate this fixture: it stands for the models that users have."""
-    is_rounded = device == "cuda" and stored["manifest"]["settings"]["design"]["pretrained"]
+    # On a GPU, a pretrained encoder is in bfloat16, and cuDNN's RNNs are in TF32.
+    is_rounded = device == "cuda" and re.search("pretrained|lstm|gru", stored["options"])
 
     marginals = marginals_of(stored, tmp_path / "model", device)
 

@@ -10,14 +10,14 @@ import httpx
 import pytest
 import torch
 
-from mwe_common.errors import UnavailableError
+from mwe_common.errors import DeviceLostError, UnavailableError
 from mwe_models import kinds
 from mwe_models.corpus.files import read_corpus
 from mwe_models.neural.placement import Placement
 from mwe_models.store import ModelFolder
 from support import Server, eventually, toy_corpus
 
-SENTENCE, PAGE, BOOK = 20, 1000, 1_000_000
+SENTENCE, PAGE, BOOK = 10, 1000, 1_000_000
 # The GPU has room for two further workers. While the file `full` exists, those do not start.
 ROOMY = """
 import os, pathlib, sys
@@ -48,14 +48,28 @@ def test_the_cpu_keeps_small_batches_and_works_on_while_the_gpu_starts(network, 
     assert [placement.network_for(tokens) for tokens in (PAGE, SENTENCE)] == [on_gpu, network]
 
 
-def test_auto_does_without_a_gpu_that_has_no_room(network, monkeypatch):
+@pytest.mark.parametrize("error", [UnavailableError("no room"), DeviceLostError("busy or unavailable")])
+def test_auto_does_without_a_gpu_that_does_not_start(network, monkeypatch, error):
     def start(_):
-        raise UnavailableError("the GPU has no room for the model")
+        raise error
 
     monkeypatch.setattr(Placement, "_start", start)
     placement = Placement(network, may_use_gpu=True)
 
-    assert (placement.network_for(BOOK), placement.device) == (network, "cpu")
+    with pytest.warns(UserWarning, match="without the GPU"):
+        assert (placement.network_for(BOOK), placement.device) == (network, "cpu")
+
+
+def test_auto_tags_on_the_cpu_while_the_gpu_is_full(neural_model, toy_files, monkeypatch):
+    def forward(*_):
+        raise torch.OutOfMemoryError
+
+    tagger, corpus = kinds.load_mwe_tagger(ModelFolder.open(neural_model), "cpu"), read_corpus(toy_files[1:])
+    full = tagger.network.copy_on(tagger.network.device)
+    full.forward = forward
+    monkeypatch.setattr(tagger.placement, "network_for", lambda _: full)
+
+    assert [mwe[:3] for mwe in tagger.tag(corpus.batch)] == [mwe[:3] for mwe in corpus.mwes]
 
 
 def tag_at_once(server, model, times):
@@ -119,6 +133,8 @@ def test_auto_gives_the_same_whichever_device_takes_a_batch(neural_model, toy_fi
 def test_a_gpu_that_runs_out_of_memory_gets_smaller_batches(neural_model, file):
     batch = read_corpus([file("long.cupt", toy_corpus(6000))]).batch
     tagger = kinds.load_mwe_tagger(ModelFolder.open(neural_model), "cuda")
+    # This thread needs its own workspace for cuBLAS.
+    tagger.tag(read_corpus([file("short.cupt", toy_corpus(1))]).batch)
     torch.cuda.empty_cache()
     allowed, shortages = torch.cuda.memory_reserved() + 2**25, torch.cuda.memory_stats()["num_ooms"]
 

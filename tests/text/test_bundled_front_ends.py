@@ -24,6 +24,7 @@ def words_of(pipeline, text, model="en"):
         ("en", "He saw the leaves and leaves at once.", "saw see VERB"),
         ("en", "The soup was chilly, and we blorped it.", "chilly chilly ADJ, blorped blorp VERB"),
         ("en", "It’s Omar’s.", "It it PRON, Omar Omar PROPN"),
+        ("ga", 'Dúirt sé "tar" [sin].', '" " PUNCT, [ [ PUNCT'),
         ("ga", "Rinne sé iarracht.", "Rinne déan VERB"),
     ],
 )
@@ -38,6 +39,7 @@ def test_a_lemma_goes_by_the_tag(pipeline, model, text, expected):
     [
         "We can|not and wo|n’t",
         "Its owner , Mrs. Andrews , fed your cat",
+        "Add 1/2 cup , but I|—",
         "a well|-|known e-mail",
         "the women|'s 3.5 km",
     ],
@@ -99,3 +101,9 @@ def test_bare_words_get_the_same_whatever_shares_their_request(pipeline):
         ("give", "VERB"),
         ("mine", "X"),
     ]
+
+
+def test_a_letter_is_not_taken_for_what_it_once_abbreviated(pipeline):
+    words = words_of(pipeline, "Let b, m, n, t, w and y be real.")
+
+    assert [word.lemma.lower() for word in words if word.form in "bmntwy"] == list("bmntwy")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mwe_common.formats import Format
 from mwe_models import load
 from mwe_models.store import ModelFolder
-from support import HEADER, rows_of, table_of
+from support import HEADER, rows_of, sentence, table_of
 
 STEMS = ["".join(letters) for letters in product("bdkmpt", "aiu", "lnrs")]
 
@@ -169,7 +169,7 @@ def test_bare_words_are_filled_in_json_and_from_parsemetsv(tagger, file):
 
 def test_a_corpus_of_bare_words_has_no_front_end_but_a_treebank_gives_it_one(train):
     bare, text = corpus(300, STEMS[:5], columns=False), "Umu zubaslo dul tisoj fóg."
-    without, with_treebank = train(bare), train(bare, corpus(200))
+    without, with_treebank = train(bare), train(bare, corpus(400))
 
     assert [word.form for word in load(without).segment(text).sentences[0].words][1:3] == ["zubaslo", "dul"]
     assert "zubas/zubi/VERB lo/lo/PRON de/de/ADP" in analysed(load(with_treebank), text)[0]
@@ -202,3 +202,17 @@ def test_a_few_sentences_are_enough_to_train(train, sentences):
     assert (
         load(train(HEADER + "\n\n".join(some) + "\n\n")).tag(text="Ána govas 3-4.").sentences[0].words[0].upos
     )
+
+
+def test_range_lines_with_no_spacing_teach_multiword_tokens_and_leave_marks_to_the_rules(train):
+    tagger = load(train(corpus(200).replace("SpaceAfter=No", "_")))
+
+    [sentence] = tagger.segment("Umu (govaslo) dul baloj, fóg.").sentences
+
+    assert " ".join(word.form for word in sentence.words) == "Umu ( govas lo ) de lez baloj , fóg ."
+
+
+def test_a_small_treebank_takes_nothing_away(train):
+    tagger = load(train(corpus(200), HEADER + sentence("Ána Ána PROPN 0 root *")))
+
+    assert analysed(tagger, "Umu govaslo") == ["Umu/Umu/PROPN govas/govi/VERB lo/lo/PRON"]

@@ -24,6 +24,11 @@ We chose plan B. ‖It failed.
 She moved to the U.S. ‖Her brother stayed.
 Bring pens, paper, etc. ‖We start at nine.
 He said no. ‖Tom laughed.
+She felt ill. ‖Nobody came.
+He was ranked No. 1. ‖She was No. 2. ‖They met.
+They took vitamin D. ‖Results vary.
+"Why not?" ‖Tom looked away.
+"Why now?" Mr. Hale asked his wife.
 I met Omar. ‖Priya came later.
 i got home late. ‖then i slept. ‖it was fine
 """
@@ -33,6 +38,8 @@ OTHERS = {
 Тя каза: „Ще дойда.“ ‖После се върна.
 През 2001 г. България подписа договора.
 Мостът беше построен още през 2001 г. ‖Работата отне три лета.
+Цената е 5 лв. ‖Това е много.
+Той живее в гр. София.
 И. Вазов е писател, т.е. творец.
 """,
     "ga": """
@@ -44,6 +51,7 @@ Féach lch. 5 den leabhar.
 W 2001 r. Sejm przyjął ustawę.
 Ustawę przyjęto w 2001 r. ‖Sejm ją potem zmienił.
 „Czy to koniec?” Omar zapytał.
+Do zobaczenia w 2025 r. ‖Będzie fajnie.
 Dobrze. ‖Idziemy.
 """,
 }

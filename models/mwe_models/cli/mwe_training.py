@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from mwe_common.errors import InputError
+from mwe_common.errors import InputError, errors_in
 from mwe_common.formats import Format
 from mwe_models.cli.common import plain_console
 from mwe_models.cli.training_options import training_files
@@ -15,6 +16,7 @@ from mwe_models.cli.training_options import training_files
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from mwe_models.corpus.expressions import Expression
     from mwe_models.corpus.files import Corpus
     from mwe_models.corpus.table import Table
     from mwe_models.jit import Bools
@@ -70,6 +72,27 @@ def read_treebanks(
             each.model_copy(update={"role": "treebank"}) for each in training_files(corpus.checksums, None)
         ]
     return tables, sources
+
+
+def read_lexicons(paths: list[Path]) -> tuple[list[tuple[Expression, ...]], list[TrainingFile]]:
+    from mwe_common.reading import read_whole
+    from mwe_models.combined.design import MOST_LEXICONS
+    from mwe_models.corpus.lexicon_file import read_training_lexicon
+    from mwe_models.store import TrainingFile
+
+    if len(paths) > MOST_LEXICONS:
+        raise InputError(f"at most {MOST_LEXICONS} lexicons can be told apart; join some with cat")
+    lexicons, sources = [], []
+    for path in paths:
+        with errors_in(path):
+            entries, too_long = read_training_lexicon(data := read_whole(path))
+            if not entries:
+                raise InputError("the lexicon has no entries")
+        left_out = f" Too long to use: {too_long:,}." * bool(too_long)
+        plain_console(stderr=True).print(f"Entries in {path}: {len(entries):,}.{left_out}", soft_wrap=True)
+        lexicons.append(entries)
+        sources.append(TrainingFile(name=path.name, role="lexicon", sha256=hashlib.sha256(data).hexdigest()))
+    return lexicons, sources
 
 
 def print_result(output: Path, manifest: Manifest, console: Console) -> None:

@@ -13,6 +13,7 @@ from mwe_models.cli.mwe_training import (
     Files,
     LearnFromDev,
     print_result,
+    read_lexicons,
     read_training_data,
     read_treebanks,
 )
@@ -28,6 +29,16 @@ def combined(
         list[Path] | None,
         typer.Option(help="Also learn words, tags and lemmas from this CoNLL-U file. May be repeated."),
     ] = None,
+    lexicon: Annotated[
+        list[Path] | None,
+        typer.Option(help="Expressions to weigh as evidence, one a line. May be repeated."),
+    ] = None,
+    secondary: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Also learn from this corpus, but keep to the habits of the others. May be repeated."
+        ),
+    ] = None,
     seed: option.Seed = 0,
     force: option.Force = False,
     skip_bad: SkipBad = False,
@@ -38,7 +49,7 @@ def combined(
     credit: option.Credit = None,
 ) -> None:
     """Train the most accurate kind of MWE model: a lexicon and CRFs under one classifier."""
-    from mwe_models.combined.training import CombinedSettings, Trainer
+    from mwe_models.combined.training import CombinedSettings, FurtherSources, Trainer
     from mwe_models.store import check_destination, write_model
     from mwe_models.text.dictionary import detect_dictionary, dictionary_for, short_code
 
@@ -47,9 +58,13 @@ def combined(
     console = plain_console(stderr=True)
     with errors_as_exit_status():
         check_destination(output, force=force)
-        corpus, is_dev, sources = read_training_data(files, dev, file_format, encoding, skip_bad=skip_bad)
+        corpus, is_dev, sources = read_training_data(
+            [*files, *(secondary or [])], dev, file_format, encoding, skip_bad=skip_bad
+        )
         tables, treebank_sources = read_treebanks(treebank or [], encoding, skip_bad=skip_bad)
-        sources += treebank_sources
+        lexicons, lexicon_sources = read_lexicons(lexicon or [])
+        sources += treebank_sources + lexicon_sources
+        further = FurtherSources(tables, lexicons, range(len(files), len(files) + len(secondary or [])))
         if language is None and corpus.mwes:
             console.print("Finding the language, which --language would save.")
             language = detect_dictionary(corpus.batch.form)
@@ -62,8 +77,10 @@ def combined(
         settings = replace(settings, optimisation=replace(settings.optimisation, seed=seed))
 
         with progress_bar(console) as advance:
-            trainer = Trainer(corpus, is_dev, settings, advance, tables)
-            for number in sorted(set(corpus.sentence_files[trainer.sentences.picked].tolist())):
+            trainer = Trainer(corpus, is_dev, settings, advance, further)
+            for number in sorted(
+                set(corpus.sentence_files[trainer.sentences.picked].tolist()) - set(further.secondary_files)
+            ):
                 console.print(f"{files[number]} has only sentences with MWEs, so nothing is tuned on it.")
             if trainer.dictionary != settings.dictionary:
                 console.print("simplemma's lemmas do not help on held-out text, and are not used.")

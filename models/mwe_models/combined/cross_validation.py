@@ -46,7 +46,7 @@ class Fitted(NamedTuple):
 
 
 def fit_classifiers(
-    proposals: Sequence[Proposal], trends: Sequence[int], corpus: Sentences, seed: int
+    proposals: Sequence[Proposal], trends: Sequence[int], corpus: Sentences, seed: int, share_of_f1: float
 ) -> Fitted:
     """The proposals' sets are places in the whole corpus. Their proposers never saw their sentences."""
     sets, categories, entries, seen = (
@@ -71,7 +71,7 @@ def fit_classifiers(
     likely = tuning & (chances >= _LOWEST_THRESHOLD)
     names = (proposals[0].names[category] for category in categories[likely])
     found = most_probable(mwes_of(sets[likely], corpus.starts, names, chances[likely]))
-    threshold = _threshold(gold, found)
+    threshold = _threshold(gold, found, share_of_f1)
 
     # A user's expressions are rare ones, so each known one counts the same, however often it matched.
     _, entry_ids, matches = np.unique(entries[seen], return_inverse=True, return_counts=True)
@@ -91,10 +91,10 @@ def _flagged(parts: Sequence[Evidence], flags: Bools) -> Evidence:
     return evidence._replace(numbers=np.column_stack([evidence.numbers, flags]))
 
 
-def _threshold(gold: list[Mwe], found: list[Mwe]) -> float:
+def _threshold(gold: list[Mwe], found: list[Mwe], share_of_f1: float) -> float:
     """A true probability raises F1 if it is over half of F1. That is steadier than a search of thresholds."""
     threshold = _USUAL_THRESHOLD
     for _ in range(3 if len(gold) >= FEWEST_MWES else 0):
         f1 = mwe_based(gold, (mwe for mwe in found if mwe.confidence >= threshold)).f1
-        threshold = round(max(f1 / 2, _LOWEST_THRESHOLD), 3)
+        threshold = round(max(f1 * share_of_f1, _LOWEST_THRESHOLD), 3)
     return threshold

@@ -11,6 +11,8 @@ from mwe_models.features.hashing import ABSENT
 from mwe_models.mwe import labeller, templates
 from mwe_models.mwe.words import Words
 
+MOST_LEXICONS = 30
+
 
 class View(StrEnum):
     """How much is known of a sentence. Each view has a CRF, a lexicon and classifiers of its own."""
@@ -62,6 +64,8 @@ class ViewDesign(BaseModel):
     numbers: list[str]
     structure_numbers: list[str]
     search: Search
+    # How many lexicons propose candidates beside the training data's own.
+    lexicons: int = Field(default=0, ge=0, le=MOST_LEXICONS)
     # A CRF proposes the MWEs of its best labelling under each bias, if they are at least this probable.
     biases: list[templates.Bias] = [templates.Bias(2, 0.5, 0), templates.NO_BIAS]
     least_probability: float = 0.005
@@ -112,6 +116,46 @@ ON_TREES = Features(
     structural=[*IN_SEQUENCES.structural, "path", "category path", "category path gap", "path dependents"],
     lexical=[*IN_SEQUENCES.lexical, "category verb.deprel"],
 )
+
+
+# With lexicons. `class` is a lemma's, by what it does in their entries.
+_LISTED = [
+    "sources near",
+    "sureness near in_order",
+    "category sureness fits_entry",
+    "sources fits_entry",
+    "category sureness gap",
+    "category sureness tags",
+    "category sureness after.upos",
+    "category sureness before.upos",
+    "category sureness after.upos second_after.upos",
+    "category sources",
+    "category other.class",
+    "verb.lemma other.class",
+    "other.lemma other.upos after.upos",
+    "sureness gap_tags",
+]
+CLASS_TEMPLATES = {
+    False: [
+        "class",
+        "class upos",
+        "class verb_before.lemma",
+        "lemma +1.class",
+        "lemma +2.class",
+        "lemma +3.class",
+    ],
+    True: ["class", "class deprel", "class deprel parent.lemma"],
+}
+
+
+def with_lexicons(features: Features, *, on_tree: bool) -> Features:
+    more = [*_LISTED, *["category sureness path", "listed path"] * on_tree]
+    return features.model_copy(
+        update={
+            "counted": ["entry near is_verbal", *features.counted[1:]],
+            "lexical": features.lexical + more,
+        }
+    )
 
 
 def without_word_pairs(template_set: templates.TemplateSet) -> templates.TemplateSet:

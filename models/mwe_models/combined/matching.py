@@ -18,7 +18,7 @@ from mwe_models.mwe.words import Words
 
 # Where a lemma occurs more than once, each of these picks one.
 _USUAL_SIDE, _OTHER_SIDE, _NEAREST_IN_TREE = range(3)
-_FAR = 1000
+_FAR, _SIEVE = 1000, 1024
 # What a user's lexicon may cost in one sentence, for each word. A dictionary of idioms takes far less.
 _MOST_TRIES, _MOST_MATCHES = 2_000, 100
 # A shorter sentence may cost as much as one of this many words.
@@ -54,6 +54,12 @@ class Matches(NamedTuple):
     sets: Sets
     entries: Ints
     in_usual_order: Bools
+
+    def select(self, rows: Bools) -> "Matches":
+        return Matches(self.sets[rows], self.entries[rows], self.in_usual_order[rows])
+
+
+NO_MATCHES = Matches(np.empty((0, MOST_WORDS), np.int64), np.empty(0, np.int64), np.empty(0, np.bool_))
 
 
 class Matcher(NamedTuple):
@@ -125,9 +131,14 @@ def _match(
     entries = matcher.entries
     found, size = np.empty(64 * (1 + MOST_WORDS), np.int64), 0
     chosen = np.empty(MOST_WORDS, np.int64)
+    # By a key's lowest bits, the last sentence that had one like it. That rules out most entries at once.
+    last_seen = np.full(_SIEVE, -1, np.int32)
     for sentence in range(len(starts) - 1):
         start, stop = starts[sentence], starts[sentence + 1]
         heads, own_keys = parents[start:stop], keys[:, start:stop]
+        for attribute in range(len(keys)):
+            for word in range(start, stop):
+                last_seen[keys[attribute, word] % np.uint64(_SIEVE)] = sentence
         for word in range(stop - start):
             for attribute in range(len(keys)):
                 anchor = anchored[attribute, start + word]
@@ -136,6 +147,11 @@ def _match(
                 for entry in matcher.by_anchor[
                     matcher.anchor_starts[anchor] : matcher.anchor_starts[anchor + 1]
                 ]:
+                    may_match = True
+                    for at in range(entries.starts[entry], entries.starts[entry + 1]):
+                        may_match &= last_seen[entries.lemmas[at] % np.uint64(_SIEVE)] == sentence
+                    if not may_match:
+                        continue
                     lemmas = entries.lemmas[entries.starts[entry] : entries.starts[entry + 1]]
                     for way in range(_NEAREST_IN_TREE + 1):
                         if not _choose(

@@ -7,14 +7,17 @@ anywhere in this file; but one that is here keeps its meaning for good.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from mwe_models.combined.design import View, ViewDesign
 from mwe_models.combined.lexicon import Lexicon
+from mwe_models.combined.listing import Listed
 from mwe_models.combined.traits import Traits
-from mwe_models.jit import Bools, Floats
+from mwe_models.corpus.expressions import SURENESS
+from mwe_models.jit import Bools, Floats, Ints
 
 # As a number grows, the odds of an MWE may be held to only rise, or only fall. In folds, a literal use is the
 # one candidate whose counts lack it, so a free classifier would learn that no literal uses mean no MWE.
@@ -40,6 +43,7 @@ class Facts:
     beliefs: Mapping[View, Belief]
     seen: Bools
     in_order: Bools
+    listed: Listed | None
     _counts: dict[str, Floats] = field(default_factory=dict)
     _probabilities: dict[View, dict[str, Floats]] = field(default_factory=dict)
 
@@ -121,6 +125,26 @@ _ON_TREES = {
     "connected": Number(lambda facts: facts.traits.connected),
     "many_tops": Number(lambda facts: facts.traits.top_counts > 2),
 }
+# A lexicon's phrase is a noun in *the pick up truck*, and has a preposition in *went on foot*.
+_IN_CONTEXT = {
+    "is_verbal": Number(lambda facts: facts.traits.is_verbal),
+    "ends_before_noun": Number(
+        lambda facts: (
+            facts.traits.has_tag(facts.traits.last, "ADP")
+            & facts.traits.has_tag(facts.traits.after, "NOUN", "PROPN")
+        )
+    ),
+}
+_OF_LEXICONS: dict[str, Callable[[Listed], Floats | Ints | Bools]] = {
+    "at all": lambda listed: listed.sources > 0,
+    "lexicons": lambda listed: np.bitwise_count(listed.sources),
+    **{
+        f"at least {name}": partial(lambda least, listed: listed.sureness >= least, at)
+        for at, name in enumerate(SURENESS)
+        if name
+    },
+    **{name: attrgetter(name) for name in ("in_order", "is_as_cited", "has_slot", "is_whole", "rarity")},
+}
 # Only what holds for any expression: no counts, no CRF, and none of its own words.
 STRUCTURE_NUMBERS = {
     "near": Number(lambda facts: facts.traits.near),
@@ -144,6 +168,19 @@ def numbers_for(design: ViewDesign) -> dict[str, Number]:
     for role in roles:
         numbers[f"lemma_literal_count: {role}"] = Number(partial(_log_lemma_count, role, 1), FALLING)
     numbers |= _SHAPES | (_ON_TREES if design.crf.scheme.is_tree else {})
+    if design.lexicons:
+        numbers |= {f"listed: {name}": Number(partial(_listed, of)) for name, of in _OF_LEXICONS.items()}
+        numbers |= {
+            f"lexicon: {at}": Number(partial(_listed, partial(_in_lexicon, at)))
+            for at in range(design.lexicons)
+        }
+        numbers |= {
+            f"fits_entry: {name}": Number(partial(_fits_entry, at)) for at, name in enumerate(SURENESS)
+        }
+        numbers |= _IN_CONTEXT | {
+            "near": STRUCTURE_NUMBERS["near"],
+            "inside_another": Number(lambda facts: facts.traits.inside_another),
+        }
     for crf in design.proposers:
         for scale, of_crf in (("", _probability), ("log_", _log_probability)):
             for what in ("set", "least_word", "most_word", "beside"):
@@ -159,6 +196,19 @@ def named(names: Sequence[str], numbers: Mapping[str, Number]) -> list[Number]:
 
 def table_of(numbers: Sequence[Number], facts: Facts) -> Floats:
     return np.stack([number.of(facts) for number in numbers], axis=1, dtype=np.float32)
+
+
+def _listed(of: Callable[[Listed], Floats | Ints | Bools], facts: Facts) -> Floats:
+    assert facts.listed
+    return of(facts.listed).astype(np.float32)
+
+
+def _fits_entry(least_sureness: int, facts: Facts) -> Bools:
+    return facts.traits.fits_entry & (facts.traits.sureness >= least_sureness) & ~facts.seen
+
+
+def _in_lexicon(number: int, listed: Listed) -> Ints:
+    return listed.sources >> number & 1
 
 
 def _log_literal_count(template: str, facts: Facts) -> Floats:

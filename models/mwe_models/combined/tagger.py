@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from mwe_models import vocabulary
+from mwe_models.combined import listing
 from mwe_models.combined.candidates import mwes_of
 from mwe_models.combined.classifier import Classifier, expit
 from mwe_models.combined.design import CombinedDesign, View
-from mwe_models.combined.evidence import Proposers
+from mwe_models.combined.evidence import Proposers, UserLexicon
 from mwe_models.combined.guessing import Guesser, predicted_attributes, with_dictionary_lemmas
 from mwe_models.combined.lexicon import Lexicon
-from mwe_models.combined.user_lexicon import UserLexicon, with_plain_forms
+from mwe_models.combined.listing import Listing, with_plain_forms
 from mwe_models.corpus.batch import Batch, Marginals, Mwe
 from mwe_models.features.hashing import ABSENT
 from mwe_models.jit import Bools, Ints
@@ -59,7 +61,7 @@ class ViewModel:
             by_structure = expit(self.listed.log_odds(proposal.structure.select(new)))
             # Any common words meet in some order, so that takes better evidence.
             by_structure *= proposal.in_order[new] | (by_structure > 0.5)
-            chances[new] = np.max([chances[new], by_structure, proposal.floors[new]], axis=0)
+            chances[new] = np.maximum(chances[new], by_structure)
         kept = chances >= least
         categories = (proposal.names[category] for category in proposal.categories[kept].tolist())
         mwes = mwes_of(proposal.sets[kept], words.starts, categories, chances[kept])
@@ -88,9 +90,12 @@ class CombinedTagger:
         crfs = {
             view: Labeller.from_arrays(each.crf, parts[view]["crf"]) for view, each in design.views.items()
         }
+        listed = Listing(folder.read(listing.PART)) if design.views[View.WORDS].lexicons else None
         views = {
             view: ViewModel(
-                Proposers(each, Lexicon(parts[view]["lexicon"]), [crfs[name] for name in each.proposers]),
+                Proposers(
+                    each, Lexicon(parts[view]["lexicon"]), [crfs[name] for name in each.proposers], listed
+                ),
                 Classifier(parts[view]["classifier"]),
                 Classifier(parts[view]["listed"]),
             )
@@ -112,6 +117,8 @@ class CombinedTagger:
                 "listed": model.listed.arrays,
             }
             parts[view] = packed(pieces)
+        if self._listing:
+            parts[listing.PART] = self._listing.arrays
         if self.front_end:
             parts[storage.PART] = storage.to_arrays(self.front_end)
         return parts | {vocabulary.PART: self.vocabulary.to_arrays()}
@@ -133,16 +140,24 @@ class CombinedTagger:
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         return self.guesser.form_lexicon.lacking(batch, Words.tags_of(batch, self.columns), self.columns)
 
+    @property
+    def _listing(self) -> Listing | None:
+        return self.views[View.WORDS].proposers.listing
+
+    @cached_property
+    def _any_front_end(self) -> FrontEnd:
+        return self.front_end or FrontEnd.unlearnt(self.dictionary, self.vocabulary)
+
     def _candidates(self, batch: Batch, options: MweOptions) -> Iterator[Mwe]:
         words, extra = Words.of(batch, self.columns), None
         if options.lexicon:
-            words, extra = (
-                with_plain_forms(words, batch.form),
-                UserLexicon.of(options.lexicon, self.vocabulary),
-            )
+            extra = UserLexicon(*Listing.of_user(options.lexicon, self._any_front_end))
+        if extra or self._listing:
+            words = with_plain_forms(words, batch.form)
         lacking = self.guesser.form_lexicon.lacking(batch, words, self.columns)
         by_view = self._sentences_by_view(batch, lacking)
         words = self._completed(batch, words, lacking, by_view[View.WORDS])
+        words = self._listing.with_classes(words) if self._listing else words
         for view, sentences in by_view.items():
             model = self.views[view]
             least = options.threshold(model.proposers.design.threshold)

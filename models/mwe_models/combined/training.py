@@ -2,11 +2,11 @@
 folds that they never saw: on its own sentences the lexicon is never wrong.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,11 @@ from mwe_models.combined.design import CombinedDesign, Search, View, ViewDesign
 from mwe_models.combined.evidence import Proposal, Proposers
 from mwe_models.combined.guessing import Guesser, predicted_attributes, with_dictionary_lemmas
 from mwe_models.combined.lexicon import Lexicon
+from mwe_models.combined.listing import Listing, with_plain_forms
 from mwe_models.combined.numbers import STRUCTURE_NUMBERS, numbers_for
 from mwe_models.combined.tagger import CombinedTagger, ViewModel
 from mwe_models.corpus.batch import Column, run_places
+from mwe_models.corpus.expressions import Expression
 from mwe_models.corpus.files import Corpus
 from mwe_models.corpus.table import Table
 from mwe_models.jit import Bools
@@ -48,6 +50,11 @@ _PLAIN_PER_MARKED = 3
 # A file in which more sentences than this have an MWE is not natural text.
 _PICKED_SHARE = 0.98
 _MOST_THREADS = 4
+# So many of the commonest last words of MWEs may also be the prefix of a verb.
+_PARTICLES = 30
+# The threshold, over held-out F1. A secondary corpus is given for other text than the main one's, where F1 is
+# lower, and where much counts that the main one leaves unmarked.
+_SHARE_OF_F1, _SHARE_OF_F1_WITH_SECONDARY = 0.5, 0.35
 _SCORE_NAMES = {View.TAGS: "dev_without_trees", View.WORDS: "dev_forms_only"}
 
 
@@ -60,6 +67,14 @@ class CombinedSettings:
     optimisation: Optimisation = field(default_factory=lambda: Optimisation(epochs=4, prior_variance=1.5))
 
 
+class FurtherSources(NamedTuple):
+    # They teach only the front end.
+    treebanks: Sequence[Table] = ()
+    lexicons: Sequence[Sequence[Expression]] = ()
+    # The numbers of the corpus's files that have other habits than the rest.
+    secondary_files: Sequence[int] = ()
+
+
 class Trainer:
     def __init__(
         self,
@@ -67,10 +82,14 @@ class Trainer:
         is_dev: Bools,
         settings: CombinedSettings,
         advance: Callable[[float], None] = lambda _: None,
-        treebanks: Sequence[Table] = (),
+        further: FurtherSources = FurtherSources(),
     ) -> None:
-        """`advance` takes the share of the work that is done. `treebanks` teach only the front end."""
-        batch, self.annotated = corpus.batch, corpus.annotated_sentences()
+        """`advance` takes the share of the work that is done."""
+        batch, treebanks = corpus.batch, further.treebanks
+        is_secondary = np.isin(corpus.sentence_files, further.secondary_files)
+        texts = batch.texts().ids
+        # A sentence that the main corpus has too would be in two folds.
+        self.annotated = corpus.annotated_sentences() & ~(is_secondary & np.isin(texts, texts[~is_secondary]))
         self.corpus, self.settings, self._advance = corpus, settings, advance
         self.taught = self.annotated if settings.learn_from_dev else self.annotated & ~is_dev
         examples.check_examples(corpus, self.taught, is_dev)
@@ -82,7 +101,7 @@ class Trainer:
             self.suitable[View.TAGS] = self.annotated
         self.suitable[View.WORDS] = self.annotated
 
-        picked = self._picked(is_dev)
+        picked = self._picked(is_dev, is_secondary) | is_secondary
         tuning = self.annotated & (is_dev if is_dev.any() else ~picked)
         run = int(np.clip(self.annotated.sum() // (2 * _FOLDS), 1, examples.RUN_SENTENCES))
         folds = examples.folds_of(self.annotated, _FOLDS, run)
@@ -90,6 +109,9 @@ class Trainer:
         self.front_end: FrontEnd | None = None
         if treebanks or View.TAGS in self.suitable:
             self._learn_front_end(treebanks, ~is_dev | settings.learn_from_dev)
+        self._share_of_f1 = _SHARE_OF_F1_WITH_SECONDARY if further.secondary_files else _SHARE_OF_F1
+        self._lexicon_count = len(further.lexicons)
+        self.listing = self._listing_of(further.lexicons) if further.lexicons else None
         self.designs = {view: self._design(view) for view in self.suitable}
         self.crfs: dict[tuple[View, int], Labeller] = {}
         self._use_dictionary(settings.dictionary)
@@ -153,13 +175,15 @@ class Trainer:
         proposals = [proposal for some in _in_threads(propose, range(_FOLDS)) for proposal in some]
         sentences = self.sentences._replace(tuning=self.sentences.tuning & self.suitable[view])
         trends = [number.trend for number in numbers_for(_with_proposers(self.designs[view], crfs)).values()]
-        return fit_classifiers(proposals, trends, sentences, self.settings.optimisation.seed)
+        return fit_classifiers(
+            proposals, trends, sentences, self.settings.optimisation.seed, self._share_of_f1
+        )
 
     def _use_dictionary(self, dictionary: str | None) -> None:
         batch, self.dictionary = self.corpus.batch, dictionary
         everywhere = np.ones(batch.word_count, np.bool_)
         self._given = with_dictionary_lemmas(
-            Words.of(batch, self.columns), batch.form, dictionary, everywhere
+            with_plain_forms(Words.of(batch, self.columns), batch.form), batch.form, dictionary, everywhere
         )
         self._guessers = [
             Guesser.learn(self._given.select(np.flatnonzero(self._teaching(fold))))
@@ -190,8 +214,24 @@ class Trainer:
         """`as_new` is as a front end tags words that it never saw. A lexicon needs them as it knows them."""
         if view == View.WORDS and self.front_end:
             words = view.of(self._given)
-            return replace(words, attributes=words.attributes | predicted_attributes(self._predicted[as_new]))
-        return self._guessers[fold].complete(view.of(self._given))
+            words = replace(
+                words, attributes=words.attributes | predicted_attributes(self._predicted[as_new])
+            )
+        else:
+            words = self._guessers[fold].complete(view.of(self._given))
+        return self.listing.with_classes(words) if self.listing else words
+
+    def _listing_of(self, lexicons: Sequence[Sequence[Expression]]) -> Listing:
+        batch, categories = self.corpus.batch, sorted({mwe.category for mwe in self.mwes})
+        front_end = self.front_end or FrontEnd.unlearnt(self.settings.language, Vocabulary.of(batch.form))
+        lasts = Counter(
+            batch.form[batch.starts[mwe.sentence] + mwe.indexes[-1]]
+            for mwe in self.mwes
+            if len(mwe.indexes) == 2
+        )
+        return Listing.of(
+            lexicons, categories, front_end, [form for form, _ in lasts.most_common(_PARTICLES)]
+        )
 
     def _proposers(self, view: View, fold: int, crfs: list[View], *, with_lexicon: bool = True) -> Proposers:
         plan, teaching = _with_proposers(self.designs[view], crfs), self._teaching(fold) & with_lexicon
@@ -199,8 +239,8 @@ class Trainer:
             self._words(view, fold).select(np.flatnonzero(teaching)),
             examples.mwes_within(self.mwes, teaching),
         )
-        lexicon = Lexicon.learn(words, mwes, plan)
-        return Proposers(plan, lexicon, [self.crfs[name, fold] for name in crfs])
+        lexicon = Lexicon.learn(words, mwes, plan, self.listing)
+        return Proposers(plan, lexicon, [self.crfs[name, fold] for name in crfs], self.listing)
 
     def _fit_crf(self, job: tuple[View, int]) -> Labeller:
         view, fold = job
@@ -213,20 +253,27 @@ class Trainer:
         # As it will be stored.
         return Labeller.from_arrays(crf, fitted.to_arrays())
 
-    def _picked(self, is_dev: Bools) -> Bools:
+    def _picked(self, is_dev: Bools, is_secondary: Bools) -> Bools:
         """The sentences of files that hold only those with MWEs, if there is natural text to compare."""
         files = self.corpus.sentence_files
         marked, totals = (np.bincount(files, some) for some in (self.marked & self.annotated, self.annotated))
         picked = (marked > _PICKED_SHARE * totals)[files] & ~is_dev
-        return picked & (np.count_nonzero(self.marked & self.annotated & ~picked) >= FEWEST_MWES)
+        return picked & (
+            np.count_nonzero(self.marked & self.annotated & ~picked & ~is_secondary) >= FEWEST_MWES
+        )
 
     def _design(self, view: View) -> ViewDesign:
         on_tree, batch = view == View.TREES, self.corpus.batch
         if view == View.WORDS and self.front_end:
             batch = replace(batch, upos=self._predicted[False].tag)
+        features = design.ON_TREES if on_tree else design.IN_SEQUENCES
+        crf_templates = design.without_word_pairs(templates.RICH if on_tree else templates.SEQUENCE)
+        if self.listing:
+            features = design.with_lexicons(features, on_tree=on_tree)
+            crf_templates["node"] += design.CLASS_TEMPLATES[on_tree]
         crf = labeller.LabellerDesign(
             scheme=Scheme.IOB if on_tree else Scheme.SEQUENCE,
-            templates=design.without_word_pairs(templates.RICH if on_tree else templates.SEQUENCE),
+            templates=crf_templates,
             lift_case=on_tree,
             verb_tag=examples.verb_tag_of(batch, self.mwes),
             categories=sorted({mwe.category for mwe in self.mwes}),
@@ -237,10 +284,11 @@ class Trainer:
         plan = ViewDesign(
             crf=crf,
             proposers=[],
-            features=design.ON_TREES if on_tree else design.IN_SEQUENCES,
+            features=features,
             numbers=[],
             structure_numbers=list(STRUCTURE_NUMBERS),
             search=Search(),
+            lexicons=self._lexicon_count,
         )
         return _with_proposers(plan, proposers)
 

@@ -33,6 +33,9 @@ class Traits:
         self._is_verb = self.verb_words[self.sets] & self.present
         # The key of each candidate's category, once that is known.
         self.category: Keys = np.zeros(len(sets), np.uint64)
+        # And what lexicons say of each, as `listing.Listed` has it.
+        self.sources = self.sureness = np.zeros(len(sets), np.int64)
+        self.in_order = np.zeros(len(sets), np.bool_)
 
     def keys(self, template: str) -> Keys:
         keys = np.full(len(self.sets), key_of(template))
@@ -41,6 +44,9 @@ class Traits:
             values = self._at(getattr(self, role), attribute) if role else getattr(self, name)
             keys = combine(keys, values.astype(np.uint64))
         return keys
+
+    def has_tag(self, places: Ints, *tags: str) -> Bools:
+        return np.isin(self._at(places, "upos"), [key_of(tag.lower()) for tag in tags])
 
     def has_in_gap(self, marked: Bools) -> Bools:
         totals = offsets_of(marked.astype(np.int64))
@@ -139,6 +145,34 @@ class Traits:
     @cached_property
     def after(self) -> Ints:
         return self.beside(self.last, 1)
+
+    @cached_property
+    def second_after(self) -> Ints:
+        return self.beside(self.last, 2)
+
+    @cached_property
+    def inside_another(self) -> Bools:
+        """Whether a lexicon's candidates have its words, and more than articles besides: *give up* hope."""
+        sizes = self.sizes - (self.words.has("upos", "DET")[self.sets] & self.present).sum(axis=1)
+        longest = np.zeros(len(self.verb_words) + 1, np.int64)
+        np.maximum.at(longest, self.sets[self.fits_entry], sizes[self.fits_entry, None])
+        return longest[self.sets].min(axis=1, where=self.present, initial=self.sets.shape[1]) > sizes
+
+    @cached_property
+    def fits_entry(self) -> Bools:
+        """Whether it is near, in its entry's order, and verbal with no auxiliary: not *has gone*."""
+        has_auxiliary = (self.words.has("upos", "AUX")[self.sets] & self.present).any(axis=1)
+        return self.in_order & self.near & self.is_verbal & (self.verb_counts < 2) & ~has_auxiliary
+
+    @cached_property
+    def is_verbal(self) -> Bools:
+        """As far as tags tell. After a determiner a verb is a noun: *the pick up truck*."""
+        has_verb = (self.verb_counts > 0) & ~self.has_tag(self.beside(self.verb, -1), "DET")
+        return has_verb | (self.words.attributes["upos"][self.first] == ABSENT)
+
+    @property
+    def listed(self) -> Bools:
+        return self.sources > 0
 
     def beside(self, places: Ints, step: int) -> Ints:
         """Or -1 outside the sentence."""

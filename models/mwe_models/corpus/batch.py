@@ -175,6 +175,11 @@ class Batch:
     def spans(self) -> list[tuple[int, int]]:
         return list(pairwise(self.starts.tolist()))
 
+    def texts(self) -> Column:
+        """Each sentence's characters but its spaces, which are the same however it was split."""
+        forms = self.form.strings()
+        return Column.of("".join(forms[start:stop]) for start, stop in self.spans())
+
     def any_word(self, marked: Bools) -> Bools:
         """Which sentences have a marked word."""
         return np.logical_or.reduceat(marked, self.starts[:-1])

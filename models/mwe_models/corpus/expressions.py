@@ -9,6 +9,7 @@ from mwe_models.corpus.codes import CATEGORY
 # In an expression that a lexicon can have.
 MOST_WORDS = 10
 MOST_ENTRIES = 200_000
+SURENESS = "", "sometimes", "usually", "always"
 _MOST_CATEGORIES = 100
 _MOST_ENTRY_CHARACTERS, _MOST_CATEGORY_CHARACTERS = 300, 60
 
@@ -17,8 +18,11 @@ class Expression(NamedTuple):
     """Its words as the user wrote them, which may be split further to match text."""
 
     lemmas: tuple[str, ...]
+    # In a lexicon for training it may be empty.
     category: str
     line: int = 1
+    # How often a match is an MWE, as a place in SURENESS.
+    sureness: int = 0
 
 
 def expression_of(lemmas: str, category: str, line: int) -> Expression:

@@ -28,6 +28,8 @@ _ITEM = re.compile(
 )
 _HASHED_LINE = re.compile(r"#(?<![^\n]#)#{0,5} .*\n[ \t]*")
 _NUMBER_IN_LINE = re.compile(r"([0-9](?<![^\s][0-9])[0-9]?)\.[ \t]+(?=[^\W\d_])")
+# Not the stop of *No. 1.* or *Fig. 1.*
+_OPENS_LIST = re.compile(r"(?:[?!:]|(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})\.)\Z")
 _FOOTNOTE = re.compile(r"[.?!][\"”’»]?((?:\[[0-9]{1,3}\]){1,20}|[⁰¹²³⁴-⁹]+)\s*")
 _MISSING_SPACE = re.compile(r"[.?!](?<=[^\W\d_]{2}.)(?=[^\W\d_a-z][^\W\d_]*+(?:[\s,’']|\Z))")
 _OPEN_LINE_END = re.compile(r"\n(?<![.,;?!\n]\n)[ \t]*+(?=[^\sa-z])")
@@ -103,7 +105,9 @@ class Layout:
             is_next = int(later[1]) == int(earlier[1]) + 1 and text[max(later.start() - 2, 0)] in ".?!"
             is_listed = is_next and self._paragraph_at(earlier.start()) == self._paragraph_at(later.start())
             before = text[max(earlier.start() - _WIDEST_SEEN, 0) : earlier.start()]
-            if is_listed and (_ends_paragraph(before) or before.rstrip()[-1] in ".?!:"):
+            if is_listed and (
+                _ends_paragraph(before) or _OPENS_LIST.search(before.rstrip()[-_LONGEST_HALF:])
+            ):
                 yield from (earlier.span(), later.span())
 
     def _after_missing_spaces(self) -> Iterator[int]:

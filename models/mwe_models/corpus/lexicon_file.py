@@ -16,6 +16,8 @@ from mwe_common.cutting import with_lf
 from mwe_common.errors import InputError, LimitError, quote
 from mwe_models.corpus.expressions import (
     MOST_ENTRIES,
+    MOST_WORDS,
+    SURENESS,
     Expression,
     expression_of,
     lexicon_of,
@@ -60,6 +62,27 @@ def read_expressions(data: bytes) -> tuple[Expression, ...]:
 
     # Files joined with `cat` repeat their headings.
     return lexicon_of(expression_in(row) for row in rows if not (columns and row.cells == headings))
+
+
+def read_training_lexicon(data: bytes) -> tuple[tuple[Expression, ...], int]:
+    """Its entries, and how many were too long to use. It may be a plain list, and may grade its entries."""
+    lines = [line.strip() for line in _decoded(with_lf(data)).split("\n")]
+    if any("\t" in line for line in lines):
+        grades = [line.rpartition("\t")[2].lower() for line in lines]
+        return tuple(
+            entry._replace(sureness=SURENESS.index(grade))
+            if (grade := grades[entry.line - 1]) in SURENESS
+            else entry
+            for entry in read_expressions(data)
+        ), 0
+    entries = [
+        Expression(tuple(one.replace("_", " ").split()), "", number)
+        for number, line in enumerate(lines, 1)
+        for one in line.split(" / ")
+        if one.strip("_ ") and not line.startswith("#")
+    ]
+    usable = [entry for entry in entries if len(entry.lemmas) <= MOST_WORDS]
+    return lexicon_of(usable), len(entries) - len(usable)
 
 
 def _decoded(data: bytes) -> str:

@@ -14,11 +14,15 @@ GUESSED = "Guessed=Yes"
 _NEW_PARAGRAPH = re.compile(rb"#[ \t]*new(?:par|doc)\b")
 
 
+def marks_no_space(table: Table) -> Bools:
+    """Of each row."""
+    in_misc = table.row_column("MISC").map(lambda misc: NO_SPACE in misc.split("|"), np.bool_)
+    return in_misc | table.row_column("NSP").map("nsp".__eq__, np.bool_)
+
+
 def glued_words(table: Table) -> Bools:
     """Which words follow the one before with no space, by `SpaceAfter=No` or within a multiword token."""
-    no_space = table.row_column("MISC").map(lambda misc: NO_SPACE in misc.split("|"), np.bool_)
-    no_space |= table.row_column("NSP").map("nsp".__eq__, np.bool_)
-    rows = np.flatnonzero(table.row_covers > 0)
+    no_space, rows = marks_no_space(table), np.flatnonzero(table.row_covers > 0)
     firsts, count = np.searchsorted(table.word_rows, rows), len(table.word_rows)
     stops = np.minimum(firsts + table.row_covers[rows], count)
     inside = np.bincount(np.minimum(firsts + 1, stops), minlength=count + 1) - np.bincount(

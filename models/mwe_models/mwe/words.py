@@ -121,7 +121,7 @@ def _or_absent(keys: Keys) -> Keys:
 
 _ATOM = re.compile(
     r"((parent|sibling|marker|verb_before|verb_after|[-+][0-9])\.)*"
-    r"(form|prefix|suffix|lemma|upos|deprel|relation|exists|distance)"
+    r"(form|prefix|suffix|lemma|upos|class|deprel|relation|exists|distance)"
 )
 
 

@@ -9,6 +9,9 @@ import torch
 
 from mwe_common.errors import ModelError
 
+# Of what the state holds.
+_VERSION = 2
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -23,7 +26,7 @@ class Checkpoint:
             state = torch.load(self.path, map_location="cpu", weights_only=True)
         except (OSError, EOFError, RuntimeError, pickle.UnpicklingError):
             raise ModelError(f"{self.path}: the checkpoint is damaged; delete it to start afresh") from None
-        if not isinstance(state, dict) or state.get("run") != self.run:
+        if not isinstance(state, dict) or state.get("run") != [_VERSION, self.run]:
             raise ModelError(
                 f"{self.path} is from a run with other data or options. Repeat that command to go on with it,"
                 " or delete the file to start afresh"
@@ -34,7 +37,7 @@ class Checkpoint:
         draft = self.path.with_name(f"{self.path.name}.writing")
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            torch.save(state | {"run": self.run}, draft)
+            torch.save(state | {"run": [_VERSION, self.run]}, draft)
             draft.replace(self.path)
         except (OSError, RuntimeError) as error:
             raise ModelError(f"{self.path}: cannot write the checkpoint: {error}") from None

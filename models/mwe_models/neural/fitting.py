@@ -44,8 +44,8 @@ class Fitter:
         self._marked, self._plain = taught[has_mwe], taught[~has_mwe]
         self._plain_count = min(_PLAIN_PER_MARKED * len(self._marked), len(self._plain))
         plain_tokens = tokens.lengths[self._plain].sum() * self._plain_count // max(len(self._plain), 1)
-        pass_tokens = int(tokens.lengths[self._marked].sum() + plain_tokens)
-        self.schedule = Schedule.of(settings, network.device.type, pass_tokens)
+        self.pass_tokens = int(tokens.lengths[self._marked].sum() + plain_tokens)
+        self.schedule = Schedule.of(settings, network.device.type, self.pass_tokens)
         self.budget, self.steps = Budget(self.schedule.batch_tokens), 0
 
         groups: dict[tuple[float, float], list[Tensor]] = {}

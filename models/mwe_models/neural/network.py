@@ -47,6 +47,10 @@ class Body(nn.Module, ABC):
     def describe(self) -> bytes:
         """All but the weights, for `from_description`."""
 
+    def shared(self) -> list[object]:
+        """What a copy is not to have its own of."""
+        return []
+
     def weights_per_token(self) -> int:
         """How many each is multiplied by. Tables of embeddings are only looked up."""
         layers = (layer for layer in self.encoder.modules() if not isinstance(layer, nn.Embedding))
@@ -87,7 +91,7 @@ class Network(nn.Module):
         """Frozen weights that are there already are shared."""
         frozen = (each for each in self.parameters() if not each.requires_grad and each.device == device)
         # Moving it also lays an RNN's weights out as cuDNN needs them, which a copy does not.
-        return copy.deepcopy(self, {id(weights): weights for weights in frozen}).to(device)
+        return copy.deepcopy(self, {id(each): each for each in (*frozen, *self.body.shared())}).to(device)
 
     def forward(self, tokens: Tokens, sentences: Ints, max_tokens: int) -> Annotated[Tensor, "words labels"]:
         """The sentences' scores. The host prepares a batch while the device works on the last."""

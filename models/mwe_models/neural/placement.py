@@ -1,21 +1,22 @@
 """Which device tags a batch. Under `auto`, that is whichever will be done first."""
 
 import threading
+import warnings
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import torch
 
 from mwe_common.choices import Device
-from mwe_common.errors import UnavailableError
+from mwe_common.errors import DeviceLostError, UnavailableError
 from mwe_models.corpus.batch import Batch, Column, offsets_of
 from mwe_models.neural import devices
 from mwe_models.neural.network import Network
 
 # Work is tokens times the weights that each meets. A CPU does this much while a GPU's kernels are launched,
-_LAUNCH_WORK = 5e7
+_LAUNCH_WORK = 3e7
 # and this much while a GPU starts.
-_START_WORK = 1e11
+_START_WORK = 5e10
 
 
 class Placement:
@@ -25,11 +26,13 @@ class Placement:
         self.network, self._may_use_gpu = network.eval(), may_use_gpu
         self._on_gpu: Future[Network] | None = None
         self._lock = threading.Lock()
-        self._weights, self.room = network.body.weights_per_token(), 0
+        self._weights = network.body.weights_per_token()
+        self.room: int | None = None
 
     @classmethod
     def on(cls, device: Device, network: Network) -> "Placement":
-        placement = cls(network, may_use_gpu=devices.choose(device).type == "cuda")
+        # Counting GPUs takes a tenth of the time of asking whether one works.
+        placement = cls(network, may_use_gpu=device != Device.CPU and torch.cuda.device_count() > 0)
         if device == Device.CUDA:
             placement.network = placement._starting().result()
         return placement
@@ -47,11 +50,12 @@ class Placement:
         return self.network
 
     def started(self) -> Network:
-        """The network for large batches, once it is ready. A GPU with no room for it is done without."""
+        """The network for large batches, once it is ready. A GPU that does not start is done without."""
         if self._may_use_gpu:
             try:
                 on_gpu = self._starting().result()
-            except UnavailableError:
+            except (UnavailableError, DeviceLostError) as error:
+                warnings.warn(f"going on without the GPU: {error}", stacklevel=1)
                 self._may_use_gpu = False
                 return self.network
             if self._weights >= _LAUNCH_WORK:
@@ -74,7 +78,7 @@ class Placement:
         words = Column.blank(sum(lengths), "a")
         tokens = self.network.body.read(Batch.without_trees(offsets_of(lengths), words, words, words))
         with devices.explaining_faults():
-            on_gpu = self.network.copy_on(torch.device("cuda"))
+            on_gpu = self.network.copy_on(devices.choose(Device.CUDA))
             with torch.inference_mode():
                 devices.to_host(on_gpu(tokens, np.arange(len(lengths)), sum(lengths)))
             self.room = devices.room_for_others()

@@ -93,6 +93,10 @@ class PretrainedBody(Body):
             [self.encoder.config.to_diff_dict(), self.tokenizer.to_str(), self.specials]
         ).encode()
 
+    def shared(self) -> list[object]:
+        """A copy would forget `encode_special_tokens`."""
+        return [self.tokenizer]
+
     def lacking(self, batch: Batch) -> dict[str, Bools]:
         return {}
 

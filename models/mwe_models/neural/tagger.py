@@ -9,8 +9,9 @@ import torch
 from pydantic import BaseModel, ConfigDict, Field
 
 from mwe_common.choices import Device
+from mwe_common.errors import UnavailableError
 from mwe_models.corpus.batch import Batch, Marginals, Mwe, offsets_of
-from mwe_models.jit import Bools, Ints
+from mwe_models.jit import Bools, Floats, Ints
 from mwe_models.mwe.choice import (
     DEFAULT_OPTIONS,
     LEAST_CANDIDATE_PROBABILITY,
@@ -114,14 +115,24 @@ class MumulsTagger:
 
     def _labellings(self, tokens: Tokens, sentences: Ints) -> Labellings:
         design, network = self.design, self.placement.network_for(tokens.lengths[sentences].sum())
-        budget = BATCH_TOKENS[network.device.type] // (_LARGE_BODY_COST if network.body.is_large else 1)
-        scores = np.empty((0, len(design.scheme.labels)), np.float32)
         with torch.inference_mode(), devices.explaining_faults():
             transitions = devices.to_host(self.network.transitions())
-            if len(sentences):
-                # Each call starts afresh, so that a passing shortage slows no other.
-                scores = Budget(budget).run(lambda limit: devices.to_host(network(tokens, sentences, limit)))
+            try:
+                scores = _scores(network, tokens, sentences)
+            except UnavailableError:
+                if network is self.network:
+                    raise
+                # The GPU is full for now, and there is the copy on the CPU.
+                scores = _scores(self.network, tokens, sentences)
         starts = offsets_of(np.diff(tokens.sentence_words)[sentences])
         return Labellings(
             design.scheme, starts, scores / design.temperature, transitions / design.temperature
         )
+
+
+def _scores(network: Network, tokens: Tokens, sentences: Ints) -> Floats:
+    if not len(sentences):
+        return np.empty((0, len(network.scheme.labels)), np.float32)
+    # Each call starts afresh, so that a passing shortage slows no other.
+    budget = Budget(BATCH_TOKENS[network.device.type] // (_LARGE_BODY_COST if network.body.is_large else 1))
+    return budget.run(lambda limit: devices.to_host(network(tokens, sentences, limit)))

@@ -52,7 +52,9 @@ class Engine:
 
     def gpu_room(self) -> int:
         """For how many further engines like this one the GPU has memory."""
-        return min(filter(None, (each.room for each in self.registry.placements().values())), default=0)
+        return min(
+            (each.room for each in self.registry.placements().values() if each.room is not None), default=0
+        )
 
     def tag(self, verb: Verb, request: TagRequest | SegmentRequest) -> Steps[Done[Record]]:
         return object_requests.tag_input(self.planner, verb, request, self._max_bytes)

@@ -25,7 +25,8 @@ def settle_ends(lattice: Lattice, windows: Lattice, tagging: Tagging) -> Bools:
     is_verb = np.isin(parts_of_speech, _VERBS)
     # An abbreviation's stop ends no sentence that has yet to have its verb: *W 2001 r. Sejm przyjął…*
     verbs_before, firsts = offsets_of(is_verb), np.flatnonzero(np.roll(ends | last, 1))
-    doubtful = np.flatnonzero(ends & stops & np.roll(parts_of_speech == "brev", 1))
+    before_noun = np.roll(np.isin(parts_of_speech, ["subst", "adj"]), -1)
+    doubtful = np.flatnonzero(ends & stops & np.roll(parts_of_speech == "brev", 1) & before_noun)
     openers = firsts[np.searchsorted(firsts, doubtful, "right") - 1]
     ends[
         doubtful[(verbs_before[doubtful] == verbs_before[openers]) & (parts_of_speech[openers] == "prep")]

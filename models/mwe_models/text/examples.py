@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from mwe_models.corpus.batch import NO_VALUE, Batch, Column, offsets_of, run_places
-from mwe_models.corpus.spacing import glued_words, paragraph_openers
+from mwe_models.corpus.spacing import glued_words, marks_no_space, paragraph_openers
 from mwe_models.corpus.table import Table
 from mwe_models.jit import Bools, Ints
 from mwe_models.text.design import UD_TAGS
@@ -25,7 +25,9 @@ _FEWEST_OF_A_HABIT = 30
 @dataclass(frozen=True)
 class Examples:
     batch: Batch
-    # Of each sentence. One is `written` if its file says where the spaces were.
+    # Of each sentence: whether its file says where the spaces were, and whether that or range lines say which
+    # tokens are several words.
+    has_spaces: Bools
     is_written: Bools
     opens_paragraph: Bools
     is_lesser: Bools
@@ -37,9 +39,10 @@ class Examples:
 
     @classmethod
     def of(cls, own: Sequence[Table], treebanks: Sequence[Table] = ()) -> Self:
-        """Treebanks set the habits. Beside them, an MWE model's own files are the lesser source."""
+        """Of an MWE model's own files and the treebanks, those with more words set the habits."""
         tables = [*own, *treebanks]
         counts = [table.batch.sentence_count for table in tables]
+        is_own_lesser = _words_in(own) < _words_in(treebanks)
         glued = [glued_words(table) for table in tables]
         opens_token, surfaces = zip(*map(_tokens_of, tables, glued), strict=True)
         batch, opens_run = Batch.concatenate([table.batch for table in tables]), ~np.concatenate(glued)
@@ -48,18 +51,14 @@ class Examples:
         is_spaced = batch.any_word(batch.form.map(lambda form: len(form.split()) != 1, np.bool_))
         return cls(
             batch,
+            np.repeat([marks_no_space(table).any() for table in tables], counts) & ~is_spaced,
             np.repeat([some.any() for some in glued], counts) & ~is_spaced,
             np.concatenate([paragraph_openers(table) for table in tables]),
-            np.repeat([bool(treebanks)] * len(own) + [False] * len(treebanks), counts),
+            np.repeat([is_own_lesser] * len(own) + [not is_own_lesser] * len(treebanks), counts),
             opens_run,
             np.concatenate(opens_token),
             Column.concatenate(surfaces),
-            np.concatenate(
-                [
-                    table.word_column("FEATS").map(lambda feats: "Typo=Yes" in feats, np.bool_)
-                    for table in tables
-                ]
-            ),
+            np.concatenate(list(map(_are_typos, tables))),
         )
 
     def words_of(self, sentences: Bools) -> Bools:
@@ -72,7 +71,7 @@ class Examples:
         main = main if len(main.ids) else self._tags.select(np.flatnonzero(self._tags.filled()))
         is_ud = main.map(UD_TAGS.__contains__, np.bool_)
         if len(is_ud) and is_ud.mean() >= _LEAST_UD_SHARE:
-            return sorted(UD_TAGS.intersection(main.values))
+            return sorted(UD_TAGS.intersection(self._tags.values))
         return sorted(tag for tag, _ in Counter(main.strings()).most_common(_MOST_TAGS)) or [NO_VALUE[0]]
 
     @cached_property
@@ -117,13 +116,21 @@ class Examples:
             tuple(chain.from_iterable(parts[start:stop])) for start, stop in pairwise(bounds.tolist())
         ]
 
-    def texts(self) -> Column:
-        """Each sentence's characters but its spaces, which are the same however it was split."""
-        return Column.of("".join(self._forms[start:stop]) for start, stop in self.batch.spans())
-
     @cached_property
     def _forms(self) -> list[str]:
         return self.batch.form.strings()
+
+
+def _words_in(tables: Sequence[Table]) -> int:
+    return sum(table.batch.word_count for table in tables)
+
+
+def _are_typos(table: Table) -> Bools:
+    """A letter that abbreviates a word, as *b* did *billion*, says as little as a typo does."""
+    feats, is_letter = table.word_column("FEATS"), table.batch.form.map(len, np.int64) == 1
+    return feats.map(lambda each: "Typo=Yes" in each, np.bool_) | (
+        is_letter & feats.map(lambda each: "Abbr=Yes" in each, np.bool_)
+    )
 
 
 def _tokens_of(table: Table, glued: Bools) -> tuple[Bools, Column]:

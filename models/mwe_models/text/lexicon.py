@@ -17,6 +17,7 @@ from mwe_models.text.spelling import CASES, Spelling, with_plain_marks
 
 # A form that was seen less often than this teaches the guesser, and one under the other is given to it.
 _RARE, _GUESSED = 8, 25
+_LEAST_MARK_SHARE = 0.01
 _COUNT_BANDS = [1, 2, 4, 10, _GUESSED]
 _MOST_READINGS, _LEAST_CHANCE = 5, 0.004
 # A form's class is its likeliest tags, as far as they have this chance.
@@ -53,6 +54,7 @@ class Lexicon:
             "cases": (cells // tag_count % CASES).astype(np.int8),
             "tags": (cells % tag_count).astype(np.int8),
             "counts": counts.astype(np.int32),
+            "marks": np.bincount(tags[forms.map(_is_mark, np.bool_)], minlength=tag_count),
         }
         return cls(arrays, tag_count)
 
@@ -115,6 +117,12 @@ class Analyser:
         guessed = np.flatnonzero(totals < _GUESSED)
         options = _guessing(spelling.select(guessed), self.lexicon, self.dictionary)
         guesses = self.guesser.probabilities(options).reshape(-1, self.lexicon.tag_count)
+        # Marks are too few for the guesser to know their like.
+        if (marks := self.lexicon.arrays["marks"]).any():
+            is_mark = np.array([_is_mark(spelling.forms[form]) for form in guessed.tolist()], np.bool_)
+            guesses[is_mark] = (
+                (marks >= _LEAST_MARK_SHARE * marks.sum()) * np.sqrt(marks) / np.sqrt(marks.sum())
+            )
         # The guess, and the form in other cases, are together worth one occurrence.
         others = counts[guessed].sum(1) - own[guessed]
         guesses += others / others.sum(1, keepdims=True).clip(min=1)
@@ -130,6 +138,10 @@ class Analyser:
             "edit": edits,
         }
         return Readings(starts, tags, chances, spelling.atoms | atoms)
+
+
+def _is_mark(form: str) -> bool:
+    return not form.isalpha() and not any(map(str.isalnum, form))
 
 
 def _guessing(spelling: Spelling, lexicon: Lexicon, dictionary: str | None) -> Options:

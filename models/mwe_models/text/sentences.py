@@ -29,8 +29,13 @@ _CONTINUING = (",", ";", ":", *_STOPS)
 _FREQUENT, _VERY_FREQUENT = 4e-4, 1e-3
 _SHARE_BANDS = [2e-5, 1e-4, _FREQUENT, 2e-3]
 _LONGEST_ABBREVIATION, _LONGEST_SHOWN = 4, 40
-# From the end of a quotation to the next mark, as in *“Why?” Omar asked his mother.*
-_LONGEST_ATTRIBUTION = 4
+_LONGEST_FUNCTION_WORD = 5
+# In runs.
+_LONGEST_NAME = 3
+_SPEECH = re.compile(
+    r"said|says|told|tells|cried|cries|replied|replies|wrote|(add|answer|ask|call|demand|exclaim|insist|mutter|repeat"
+    r"|scream|shout|whisper|wonder|yell)(ed|s)|(inquir|enquir|continu|urg)e[ds]|snapped|begged"
+)
 # In runs. *През 2001 г.* more likely opens a sentence than is one.
 _SHORTEST_BEFORE_UNIT = 4
 # The rules hold of more kinds of text than any corpus has, so a model must be this sure to overrule them.
@@ -45,7 +50,7 @@ class Reason(IntEnum):
     USUAL = auto()
     ALL_IN_LOWER_CASE = auto()
     ORDINARY_WORD = auto()
-    AFTER_UNIT = auto()
+    BEFORE_WORD = auto()
     LISTED = auto()
     # As in *“Oh! what a pity!” she said.* No model may overrule this one.
     GOES_ON = auto()
@@ -150,39 +155,62 @@ class Stops:
             self._following_shares[number] < _FREQUENT or following[-1] == "."
         )
         is_quoted = stop[-1] in "?!" and closers.endswith(tuple(_QUOTES))
-        if is_quoted and (is_name or following == "I") and self._is_short_clause(number):
+        if is_quoted and (is_name or following == "I") and self._says_who_spoke(number):
             return Reason.ATTRIBUTION
         is_ordinary = self._stem_shares[number] >= _FREQUENT and stem.islower()
+        is_initial = (len(stem) == 1 and stem.isupper()) or _DOTTED.fullmatch(stem) is not None
+        if is_initial and stop == "." and self._is_inflected_word(number):
+            return Reason.BEFORE_WORD
         if not _is_end(self.language, stem, stop, following):
-            # The lists have *no.* and *in.*, which as words are far more frequent than any abbreviation.
-            is_word = (
-                is_ordinary and self._stem_shares[number] >= _VERY_FREQUENT and len(stem) > 1 and is_name
+            return (
+                self._reason_after_listed(number)
+                if stem.islower() and following[0].isupper()
+                else Reason.LISTED
             )
-            if is_word:
-                return Reason.ORDINARY_WORD
-            return Reason.AFTER_UNIT if stem.islower() and self._follows_unit(number) else Reason.LISTED
         if stop != "." or closers:
             return Reason.USUAL
         is_short = stem.isalpha() and len(stem) <= _LONGEST_ABBREVIATION
         looks_clipped = is_short and (stem.islower() or _CLIPPED.fullmatch(stem) is not None)
         if following[:1].isdigit() and is_short and not is_ordinary:
             return Reason.GOES_ON if looks_clipped and not self._is_word(stem) else Reason.BEFORE_NUMBER
-        if is_name and ((len(stem) == 1 and stem.isupper() and stem != "I") or _DOTTED.fullmatch(stem)):
+        if is_name and is_initial and stem != "I":
             return Reason.INITIAL
         return Reason.UNLISTED if is_name and looks_clipped and not self._is_word(stem) else Reason.USUAL
 
-    def _follows_unit(self, number: int) -> bool:
-        """Whether a capital that is no name's follows a number and its abbreviation, late in a sentence."""
-        place, following = self.places[number], self._following[number]
+    def _reason_after_listed(self, number: int) -> Reason:
+        """For a listed abbreviation in lower case, before a capital."""
+        stem, place = self._endings[number][0], self.places[number]
+        # The lists have *no.* and *ill.*, which are mostly words.
+        is_word = self.language == "en" and len(stem) > 2 and stem.isalpha() and self._is_word(stem)
+        is_next_a_word = self._lemma_of_following(number).islower()
+        if (is_word and is_next_a_word) or (self._stem_shares[number] >= _VERY_FREQUENT and len(stem) > 1):
+            return Reason.ORDINARY_WORD
+        # A unit comes after its number, so no name belongs to it. Early in a sentence, one may still follow.
         earlier = range(max(place - _SHORTEST_BEFORE_UNIT, 0), place)
-        if self.opens_paragraph[earlier.start : place + 1].any() or not self.runs[place - 1][-1].isdigit():
-            return False
-        [(lemma, _)] = entries_of([following.lower()], self.dictionary)
-        return (
-            following.istitle()
-            and lemma.islower()
+        is_late_unit = (
+            not self.opens_paragraph[earlier.start : place + 1].any()
+            and self.runs[place - 1][-1].isdigit()
             and not any(self.runs[at].endswith(_STOPS) for at in earlier)
         )
+        is_function_word = (
+            self._following_shares[number] >= _FREQUENT
+            and len(self._following[number]) <= _LONGEST_FUNCTION_WORD
+        )
+        return Reason.BEFORE_WORD if is_next_a_word and (is_late_unit or is_function_word) else Reason.LISTED
+
+    def _is_inflected_word(self, number: int) -> bool:
+        """As the next is in *vitamin D. Results vary*. Many a name is a word, but few inflect."""
+        lemma, following = self._lemma_of_following(number), self._following[number]
+        return (
+            lemma.islower()
+            and lemma != following.lower()
+            and self._following_shares[number] >= _SHARE_BANDS[0]
+        )
+
+    def _lemma_of_following(self, number: int) -> str:
+        """If it has one capital. The dictionary gives a name's with its capital."""
+        following = self._following[number]
+        return entries_of([following.lower()], self.dictionary)[0][0] if following.istitle() else ""
 
     def _is_word(self, stem: str) -> bool:
         if self.known.count(f"{stem}.") > self.known.count(stem):
@@ -190,15 +218,17 @@ class Stops:
         # With nothing to look in, nothing says that it is not.
         return not self.dictionary or self.known.count(stem) > 1 or is_in_dictionary(stem, self.dictionary)
 
-    def _is_short_clause(self, number: int) -> bool:
+    def _says_who_spoke(self, number: int) -> bool:
+        """Whether a name comes next with a verb of speech, or with only one word more."""
         first = self.openers[number]
         if self.runs[first][0] in _OPENERS:
             return False
-        for place in range(first, first + _LONGEST_ATTRIBUTION):
-            if place > first and self._is_beyond[place]:
+        for place in range(first + 1, first + _LONGEST_NAME + 1):
+            if self._is_beyond[place]:
                 break
-            if place > first and self.runs[place].endswith((".", ",", ";", ":")):
-                return True
+            run = self.runs[place]
+            if run[0].islower():
+                return run.endswith((".", ",", ";", ":")) or _SPEECH.fullmatch(run) is not None
         return False
 
     @cached_property

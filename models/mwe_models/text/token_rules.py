@@ -15,10 +15,11 @@ _JOINT = re.compile(r"['’´-]")
 _APOSTROPHES = str.maketrans("’´", "''")
 # Each is one word: a web or e-mail address, and letters with stops, as in U.S.A.
 _WHOLE = re.compile(
-    r"(?<![\w.@/-])(?:www\.[\w./?=&%#~+-]*[\w/]|\w[\w.+-]{0,63}@\w[\w-]*(?:\.[\w-]+)+|(?:[^\W\d_]\.){2,}(?!\w))"
+    r"(?<![\w.@/-])(?:www\.[\w./?=&%#~+-]*[\w/]|\w[\w.+-]{0,63}@\w[\w-]*(?:\.[\w-]+)+|[^\W\d_]\.(?:[^\W\d_]{1,2}\.)+(?!\w))"
 )
 # Dashes and emphasis, as in `up--sadly`, `**up**` and `_up_`, but not `snake_case`.
 _PLAIN_TEXT_MARK = re.compile(r"--++|\*++|(?<!\w)_++|(?<!_)_++(?!\w)")
+_DASH_OR_FRACTION = re.compile(r"—|(?<![\d/])\d/\d{1,2}(?![\d/])")
 _CLOSING = ".,;:!?)]>\"'”’»"
 _LONGEST_SPLIT = 60
 # By far the commonest kind of run that is not one word. A stop may be an abbreviation's.
@@ -44,7 +45,11 @@ def settled_spans(run: str) -> list[Span]:
     """Those that the rules cut off and keep whole, whatever a corpus would do."""
     if "://" in run:
         return [(0, len(run))]
-    return [match.span() for pattern in (_PLAIN_TEXT_MARK, _WHOLE) for match in pattern.finditer(run)]
+    return [
+        match.span()
+        for pattern in (_PLAIN_TEXT_MARK, _WHOLE, _DASH_OR_FRACTION)
+        for match in pattern.finditer(run)
+    ]
 
 
 def _tokens(run: str) -> list[Span]:

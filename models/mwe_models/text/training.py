@@ -37,7 +37,8 @@ _RUN_SENTENCES = 50
 # Of a word of the lesser source, where lemmas disagree.
 _LESSER_WEIGHT = 0.01
 _MOST_REPEATS = 10
-_LONGEST_CLITIC = 2
+# In letters. The *nt* of *dont* is a typo too, and has only that one meaning.
+_USUAL_CLITIC = 2
 _FEWEST_STOPS = 30
 
 
@@ -70,7 +71,7 @@ class FrontEndTrainer:
 
         A sentence that both have is held out of both at once, and only the treebank's teaches.
         """
-        texts, own = examples.texts(), len(folds)
+        texts, own = examples.batch.texts(), len(folds)
         twin_folds = np.full(len(texts.values), -1)
         twin_folds[texts.ids[:own]] = folds
         others = twin_folds[texts.ids[own:]]
@@ -114,7 +115,7 @@ class FrontEndTrainer:
         )
 
         # A typo has the lemma of what was meant, but *chilly* is seldom *chili*.
-        is_misspelt = examples.is_typo & (batch.form.map(len, np.int64) > _LONGEST_CLITIC)
+        is_misspelt = examples.is_typo & (batch.form.map(len, np.int64) != _USUAL_CLITIC)
         words = np.flatnonzero(is_tagged & batch.lemma.filled() & ~is_misspelt)
         lemmatiser = Lemmatiser.learn(
             TEMPLATES["lemmas"],
@@ -203,7 +204,7 @@ class FrontEndTrainer:
         )
         splitter, sentences = (
             Splitter(self.language, self.dictionary, known),
-            np.flatnonzero(self.taught & examples.is_written),
+            np.flatnonzero(self.taught & examples.has_spaces),
         )
         if not len(sentences):
             return splitter
