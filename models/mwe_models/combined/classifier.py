@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from mwe_models.features.index import index_keys, look_up
-from mwe_models.jit import Bools, Floats, Keys
+from mwe_models.jit import Bools, Floats, Keys, kernel
 from mwe_models.store import Arrays
 
 
@@ -42,8 +42,7 @@ class Classifier:
     def log_odds(self, evidence: Evidence) -> Floats:
         """The last input is training's flag on a sentence picked for its MWE. New text has none."""
         arrays = self.arrays
-        # Not BLAS, whose rounding depends on what shares the batch.
-        units = np.einsum("cf,fu->cu", evidence.numbers, arrays["inputs"][: evidence.numbers.shape[1]])
+        units = _product(evidence.numbers, arrays["inputs"])
         units += arrays["biases"]
         by_pattern = self._pattern_weights[look_up(self._index, evidence.patterns)].sum(axis=1)
         odds = evidence.prior + units[:, 0] + (np.maximum(units[:, 1:], 0) * arrays["outputs"]).sum(axis=1)
@@ -52,3 +51,16 @@ class Classifier:
 
     def calibrated(self, slope: float, intercept: float) -> Self:
         return type(self)(self.arrays | {"calibration": np.array([slope, intercept])})
+
+
+@kernel
+def _product(numbers: Floats, weights: Floats) -> Floats:
+    """Not BLAS, whose rounding depends on what shares the batch. Most numbers are 0."""
+    units = np.zeros((len(numbers), weights.shape[1]))
+    for row in range(len(numbers)):
+        for feature in range(numbers.shape[1]):
+            number = numbers[row, feature]
+            if number != 0:
+                for unit in range(weights.shape[1]):
+                    units[row, unit] += number * weights[feature, unit]
+    return units

@@ -66,6 +66,8 @@ class ViewDesign(BaseModel):
     search: Search
     # How many lexicons propose candidates beside the training data's own.
     lexicons: int = Field(default=0, ge=0, le=MOST_LEXICONS)
+    # Whether a match of theirs needs a verb, as it does if nearly all MWEs in training have one.
+    listed_needs_verb: bool = False
     # A CRF proposes the MWEs of its best labelling under each bias, if they are at least this probable.
     biases: list[templates.Bias] = [templates.Bias(2, 0.5, 0), templates.NO_BIAS]
     least_probability: float = 0.005

@@ -24,14 +24,20 @@ Counts = Annotated[Floats, "keys yes_and_no"]
 # Each says more of an expression's category than the one before.
 _SHAPES = "sizes", "tags", "tags verb.lemma", "tags other.lemma"
 # In words. A lexicon's common words meet in most sentences, and mean nothing when they are further apart.
-_WIDEST_GAP, _WIDEST_REVERSED_GAP = 5, 3
+_REACH, _WIDEST_GAP, _WIDEST_REVERSED_GAP = 8, 5, 3
 
 
 def plausible_matches(listing: Listing, words: Words, design: ViewDesign) -> Matches:
-    matches = listing.match(words, design.search)
+    search = design.search.model_copy(update={"reach": min(design.search.reach, _REACH)})
+    matches = listing.match(words, search)
+    if design.listed_needs_verb:
+        is_verb = np.append(words.has("upos", design.crf.verb_tag), False)
+        matches = matches.select(is_verb[matches.sets].sum(axis=1) > 0)
     traits = Traits(words, matches.sets, design.crf.verb_tag)
     is_close = traits.gaps <= np.where(matches.in_usual_order, _WIDEST_GAP, _WIDEST_REVERSED_GAP)
-    return matches.select(is_close | traits.near)
+    is_close |= traits.near
+    # Out of their order, two words are mostly a noun or a pronoun before its verb. More seldom mean anything.
+    return matches.select(is_close & (matches.in_usual_order | (traits.sizes < 3) | traits.near))
 
 
 def _without_articles(sets: Sets, words: Words) -> Sets:

@@ -103,10 +103,7 @@ class Matcher(NamedTuple):
             if len(table) > most:
                 raise BulkError(f"the lexicon is over the limit of {most:,} matches in one sentence")
         sets, entries = table[:, 1:], table[:, 0]
-        usual = self.entries.lemmas.take(
-            self.entries.starts[entries, None] + np.arange(MOST_WORDS), mode="clip"
-        )
-        return Matches(sets, entries, ((keys[:, sets] == usual).any(axis=0) | (sets < 0)).all(axis=1))
+        return Matches(sets, entries, _in_usual_order(self.entries, keys, entries, sets))
 
 
 def _check_cost(words: Words, costs: Ints, most_a_word: int, what: str) -> None:
@@ -168,6 +165,18 @@ def _match(
                         if size // (1 + MOST_WORDS) > most:
                             return found[:size]
     return found[:size]
+
+
+@kernel
+def _in_usual_order(entries: Entries, keys: Keys, matched: Ints, sets: Sets) -> Bools:
+    in_order = np.ones(len(matched), np.bool_)
+    for row, entry in enumerate(matched):
+        for place in range(entries.starts[entry + 1] - entries.starts[entry]):
+            fits = False
+            for attribute in range(len(keys)):
+                fits |= keys[attribute, sets[row, place]] == entries.lemmas[entries.starts[entry] + place]
+            in_order[row] &= fits
+    return in_order
 
 
 @kernel

@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
+from statistics import mean
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -52,6 +53,7 @@ _PICKED_SHARE = 0.98
 _MOST_THREADS = 4
 # So many of the commonest last words of MWEs may also be the prefix of a verb.
 _PARTICLES = 30
+_VERBAL_SHARE = 0.85
 # The threshold, over held-out F1. A secondary corpus is given for other text than the main one's, where F1 is
 # lower, and where much counts that the main one leaves unmarked.
 _SHARE_OF_F1, _SHARE_OF_F1_WITH_SECONDARY = 0.5, 0.35
@@ -279,6 +281,10 @@ class Trainer:
             categories=sorted({mwe.category for mwe in self.mwes}),
             one_word_categories=examples.one_word_categories(self.mwes),
         )
+        has_verb = [
+            any(batch.upos[batch.starts[mwe.sentence] + at] == crf.verb_tag for at in mwe.indexes)
+            for mwe in self.mwes
+        ]
         # On trees, the next view's sequential CRF has a say too.
         proposers = list(self.suitable)[:2] if on_tree else [view]
         plan = ViewDesign(
@@ -289,7 +295,11 @@ class Trainer:
             structure_numbers=list(STRUCTURE_NUMBERS),
             search=Search(),
             lexicons=self._lexicon_count,
+            listed_needs_verb=bool(self.listing) and mean(has_verb) >= _VERBAL_SHARE,
         )
+        if self.listing and self.listing.arrays["sureness"].any():
+            # A graded lexicon proposes most of what a stronger bias would, at less cost. Plain lists do not.
+            plan = plan.model_copy(update={"biases": [templates.Bias(0.75, 0.25, 0)]})
         return _with_proposers(plan, proposers)
 
 

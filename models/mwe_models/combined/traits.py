@@ -91,7 +91,8 @@ class Traits:
 
     @cached_property
     def near(self) -> Bools:
-        return np.where(self._has_tree, self.connected, self.gaps <= _NEAR_GAP)
+        is_close = self.gaps <= _NEAR_GAP
+        return np.where(self._has_tree, self.connected, is_close) if self._has_tree.any() else is_close
 
     @cached_property
     def gap_tags(self) -> Keys:

@@ -205,6 +205,13 @@ def offsets_of(lengths: Sequence[int] | Ints | Bools) -> Ints:
     return offsets
 
 
+def distinct(ids: Ints, count: int) -> tuple[Ints, Ints]:
+    """Those of `count` ids that occur, and the place of each among them. np.unique would sort them all."""
+    occurs = np.zeros(count, np.bool_)
+    occurs[ids] = True
+    return np.flatnonzero(occurs), occurs.cumsum() - 1
+
+
 def run_places(starts: Ints, runs: Ints) -> Ints:
     """The places starts[r]:starts[r + 1] for each r of `runs`, such as the words of some sentences."""
     lengths = starts[runs + 1] - starts[runs]

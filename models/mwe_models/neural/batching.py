@@ -121,13 +121,6 @@ def _with_little_padding(batches: list[Ints], lengths: Ints, least_saving: float
         cuts = np.sort(np.append(cuts, savings.argmax()))
 
 
-def distinct(ids: Ints, count: int) -> tuple[Ints, Annotated[Ints, "count"]]:
-    """Those of `count` ids that occur, and the place of each among them. np.unique would sort them all."""
-    occurs = np.zeros(count, np.bool_)
-    occurs[ids] = True
-    return np.flatnonzero(occurs), occurs.cumsum() - 1
-
-
 @dataclass
 class Budget:
     max_tokens: int

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mwe_models.corpus.batch import run_places
+from mwe_models.corpus.batch import distinct, run_places
 from mwe_models.jit import Ints, kernel
-from mwe_models.neural.batching import Padded, Ragged, distinct
+from mwe_models.neural.batching import Padded, Ragged
 from mwe_models.neural.devices import to_device
 from mwe_models.neural.encoders import BiRnn
 from mwe_models.neural.settings import Embedding, Layers, Pooling

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mwe_models.corpus.batch import Batch, Column
+from mwe_models.corpus.batch import Batch, Column, distinct
 from mwe_models.corpus.folding import fold
 from mwe_models.jit import Bools, Ints
 from mwe_models.neural import embeddings, encoders, spelling
-from mwe_models.neural.batching import Padded, Tokens, distinct
+from mwe_models.neural.batching import Padded, Tokens
 from mwe_models.neural.devices import to_device
 from mwe_models.neural.network import Body
 from mwe_models.neural.settings import Embedding, Layers

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mwe_models.corpus.batch import Column, offsets_of
+from mwe_models.corpus.batch import Column, distinct, offsets_of
 from mwe_models.corpus.folding import composed
 from mwe_models.crf.hashed import likeliest
 from mwe_models.features.hashing import combine, hash_strings
@@ -112,7 +112,8 @@ class Lemmatiser:
 
     def lemmas(self, spelling: Spelling, forms: Ints, tags: Ints) -> Column:
         """Of words with those forms of `spelling`, and those tags."""
-        pairs, ids = np.unique(forms * self.lexicon.tag_count + tags, return_inverse=True)
+        own = forms * self.lexicon.tag_count + tags
+        pairs, places = distinct(own, len(spelling.forms) * self.lexicon.tag_count)
         forms, tags = np.divmod(pairs, self.lexicon.tag_count)
         asked = list(zip(Column(forms, spelling.forms).strings(), tags.tolist(), strict=True))
         remembered = self._remembered
@@ -126,7 +127,7 @@ class Lemmatiser:
                 lemmas[place] = lemma
                 if len(asked[place][0]) <= _LONGEST_REMEMBERED:
                     remembered[asked[place]] = lemma
-        return Column(ids, lemmas)
+        return Column(places[own], lemmas)
 
     def _of_distinct(self, spelling: Spelling, tags: Ints) -> list[str]:
         places, others = (

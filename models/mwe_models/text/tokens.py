@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mwe_models.corpus.batch import Column, offsets_of, run_places
+from mwe_models.corpus.batch import Column, distinct, offsets_of, run_places
 from mwe_models.features.hashing import key_of
 from mwe_models.jit import Bools, Ints
 from mwe_models.text.softmax import Atoms, Softmax, keys_of
@@ -23,7 +23,7 @@ _MARKS = r"!-/:-@\[-`{-~’‘´“”„«»‐-—…"
 _PIECE = re.compile(rf"\d+|[{_MARKS}]|[^\d{_MARKS}]+")
 _LONGEST_CORRECTED = 60
 # About 10 MB for each model. A text's runs come again in its next chunk.
-_RUNS_REMEMBERED, _LONGEST_REMEMBERED = 20_000, 24
+_RUNS_REMEMBERED, _LONGEST_REMEMBERED = 30_000, 24
 # Of a piece in training. One that is seen once is like one that is not.
 _COUNT_BANDS = [2, 6, 40]
 _REACH, _OFTEN = 3, 5
@@ -115,16 +115,21 @@ def is_doubtful(run: str, is_last: bool) -> bool:
 def split_runs(runs: Column, is_last: Bools, known: Vocabulary, model: Softmax | None) -> tuple[Column, Ints]:
     """The tokens, and how many each run has. `is_last` marks the runs with a sentence's last word."""
     # Each distinct run is split once, or twice if it also ends a sentence.
-    kinds, ids = np.unique(2 * runs.ids + is_last, return_inverse=True)
-    distinct, are_last = Column(kinds // 2, runs.values).strings(), kinds % 2 == 1
-    doubtful = list(map(is_doubtful, distinct, are_last.tolist())) if model else [False] * len(distinct)
+    kinds, places = distinct(own := 2 * runs.ids + is_last, 2 * len(runs.values))
+    ids = places[own]
+    values, are_last = Column(kinds // 2, runs.values).strings(), kinds % 2 == 1
+    doubtful = list(map(is_doubtful, values, are_last.tolist())) if model else [False] * len(values)
     by_rules = _remembering(split_run, known)
     tokens = [
-        [run] if is_so or run.isalpha() else by_rules(run)
-        for run, is_so in zip(distinct, doubtful, strict=True)
+        [run]
+        if is_so or run.isalpha()
+        else [run[:-1], run[-1]]
+        if run[-1] in ",." and run[:-1].isalpha()
+        else by_rules(run)
+        for run, is_so in zip(values, doubtful, strict=True)
     ]
     if model and any(doubtful):
-        proposals = list(map(_remembering(Proposal.of, known), compress(distinct, doubtful)))
+        proposals = list(map(_remembering(Proposal.of, known), compress(values, doubtful)))
         joints = Joints(proposals, are_last[doubtful], known)
         # No run has a space or a line end, so they can mark where tokens and runs end.
         marks = Column(joints.corrected(model).astype(np.int64), ["", " ", "\n"])
