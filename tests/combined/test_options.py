@@ -31,12 +31,15 @@ def confidences(jsonl):
     return [mwe["confidence"] for line in jsonl.splitlines() for mwe in json.loads(line)["mwes"]]
 
 
-def test_min_confidence_trades_recall_for_precision(tag):
+def test_min_confidence_trades_recall_for_precision(tag, file):
+    text = file(
+        "text.txt", "She gave up. He took a walk, and we went on foot. They made a cake and a decision."
+    )
     every, usual = (
-        confidences(tag(EXAMPLE, "--format", "jsonl", *each).stdout) for each in (["--min-confidence", 0], [])
+        confidences(tag(text, "--format", "jsonl", *each).stdout) for each in (["--min-confidence", 0], [])
     )
     middle = sum(sorted(usual)[:2]) / 2
-    sure = confidences(tag(EXAMPLE, "--format", "jsonl", "--min-confidence", middle).stdout)
+    sure = confidences(tag(text, "--format", "jsonl", "--min-confidence", middle).stdout)
 
     assert set(sure) < set(usual) < set(every)
     assert sure == [each for each in usual if each >= middle]

@@ -94,7 +94,7 @@ def test_a_lexicon_gives_a_round_trip_or_a_located_error(edits):
         # In a lexicon, CR alone ends a line too.
         assert 1 <= line <= len(text.encode().splitlines()) + 1
     quoted = [
-        [" ".join(lemmas).replace('"', '""'), category.replace('"', '""')] for lemmas, category, _ in lexicon
+        [" ".join(each.lemmas).replace('"', '""'), each.category.replace('"', '""')] for each in lexicon
     ]
 
     again = read_expressions(
