@@ -102,7 +102,8 @@ class Matcher(NamedTuple):
             )
             if len(table) > most:
                 raise BulkError(f"the lexicon is over the limit of {most:,} matches in one sentence")
-        sets, entries = table[:, 1:], table[:, 0]
+        # Copies, since a slice's layout varies with its rows, and numba compiles anew for each layout.
+        sets, entries = table[:, 1:].copy(), table[:, 0].copy()
         return Matches(sets, entries, _in_usual_order(self.entries, keys, entries, sets))
 
 

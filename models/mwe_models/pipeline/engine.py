@@ -28,8 +28,9 @@ __all__ = ["WARM_UP_GRAPH", "Engine", "announce_compiling"]
 
 _WARM_UP_TEXT = b"a b."
 WARM_UP_GRAPH = b"0\t1\ta\ta\tign\t\t\t0\t\t\t\n"
-# One with a tree, and one without.
-_WARM_UP_SENTENCES = b"1\ta\t_\t_\t_\t_\t0\troot\t_\t_\n\n1\ta" + b"\t_" * 8
+# One with a tree, and one without. The lexicon gives any model a candidate to judge.
+_WARM_UP_SENTENCES = b"1\ta\t_\t_\t_\t_\t0\troot\t_\t_\n\n1\tb%s\n2\tc%s" % (b"\t_" * 8, b"\t_" * 8)
+_WARM_UP_LEXICON = b"b c\tVID"
 
 
 class Engine:
@@ -84,6 +85,8 @@ class Engine:
                 table = FileRequest(chunk=Chunk(Piece(_WARM_UP_SENTENCES)), model=name)
                 run(self.tag_file(table))
                 run(self.tag_file(replace(table, verb=Verb.MARGINALS)))
+                if model.kind.takes_lexicon:
+                    run(self.tag_file(replace(table, lexicon=_WARM_UP_LEXICON)))
             else:
                 graph = replace(text, chunk=Chunk(Piece(WARM_UP_GRAPH)), from_format=InputFormat.DAG)
                 run(self.tag_file(replace(graph, strategy=Strategy.SHORTEST)))
