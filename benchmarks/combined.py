@@ -7,6 +7,7 @@ Every model learns from train and dev with the default settings, and is kept in 
 """
 
 import subprocess
+import sys
 import tempfile
 from dataclasses import replace
 from functools import cache, partial
@@ -28,6 +29,9 @@ from mwe_models.store import ModelFolder
 from parts import Folders, run_parts
 from raw_text import score_from_text
 from tables import table
+
+sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+from own_data import lexicons_of
 
 # The better of two prototypes, and the best published figure that we know of.
 RECORDS = {
@@ -67,7 +71,7 @@ TRAINING_WORDS = 100_000
 
 class Runs(Folders):
     def model(self, corpus: str, *, with_lexicons: bool = False) -> ModelFolder:
-        lexicons = sorted(self.corpora.parent.glob(f"lexicons/{corpus[-2:]}/*")) * with_lexicons
+        lexicons = lexicons_of(corpus[-2:].lower(), self.corpora.parent) * with_lexicons
         target = self.models / (corpus.replace("/", "_") + "_lexicons" * bool(lexicons))
         if not target.exists():
             command = [running.BIN / "mwe-models", "train", "combined", *self.files(corpus, "train", "dev")]
@@ -115,7 +119,6 @@ def records(runs: Runs) -> None:
 
 
 def lexicons(runs: Runs) -> None:
-    """A language with none has the same model in both columns."""
     rows = {}
     for corpus in RECORDS:
         test, train = runs.test(corpus), read_corpus(runs.files(corpus, "train", "dev"))

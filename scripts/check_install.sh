@@ -22,6 +22,12 @@ whole/bin/python -c 'import importlib.util, sys; sys.exit(importlib.util.find_sp
 tags_example whole
 whole/bin/python -c 'import mwe_models; assert mwe_models.load("en").tag(text="She gave up.").sentences[0].mwes'
 
+echo "Il a pris une décision hier, et la réunion aura lieu demain." > french.txt
+{ whole/bin/mwe-client tag french.txt 2>&1 || true; } | grep -q mwe-tagger-noncommercial
+whole/bin/pip install --quiet "$checkout/models/noncommercial"
+whole/bin/mwe-client tag french.txt -o french.cupt
+grep -q 'LVC.full' french.cupt
+
 whole/bin/pip uninstall --quiet --yes mwe-tagger
 whole/bin/pip install --quiet "git+file://$checkout"
 tags_example whole

@@ -89,6 +89,7 @@ def test_a_file_gets_the_stored_mwes(tagger, model):
         ("pl", "1.1/PL/test.cupt.xz"),
         ("ga", "1.2/GA/test.cupt.xz"),
         ("bg", "1.0/BG/test.parsemetsv.xz"),
+        ("mt", "1.0/MT/test.parsemetsv.xz"),
         ("bg-mumuls", "1.0/BG/test.parsemetsv.xz"),
     ],
 )

@@ -27,6 +27,7 @@ from mwe_models.corpus.files import Texts
 from mwe_models.corpus.limits import NO_LIMITS, Limits
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.jit import announce_compiling
+from mwe_models.pipeline.catalogue import discover
 from mwe_models.pipeline.engine import WARM_UP_GRAPH
 from mwe_models.polish.baselines import count_frequencies, parse_frequencies
 from mwe_models.polish.corpora import read_source, read_tagset
@@ -34,7 +35,7 @@ from mwe_models.polish.options import MorphOptions, Probabilities
 from mwe_models.polish.settings import MorphFormat
 from mwe_models.scoring.concraft import Comparison
 from mwe_models.scoring.segments import pair_up
-from mwe_models.store import BUNDLED, MANIFEST, ModelFolder
+from mwe_models.store import MANIFEST, ModelFolder
 
 _PARAGRAPHS_AT_ONCE = 300
 
@@ -218,8 +219,9 @@ def _options(arguments: Namespace) -> MorphOptions:
 
 def _load(model: str, limits: Limits) -> Pipeline:
     path = Path(model)
-    if not path.exists() and path.name == model and (BUNDLED / model).is_dir():
-        path = BUNDLED / model
+    if not path.exists() and (entry := discover(None, []).entries.get(model)):
+        kinds.kind_of(entry.folder, finds_mwes=False)
+        return load(model, limits=limits)
     if not path.is_dir():
         what = "is a file, and a Concraft-pl model cannot be read" if path.exists() else "does not exist"
         raise ModelError(

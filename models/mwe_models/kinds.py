@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from mwe_models.corpus.tagset import Tagset
     from mwe_models.jit import Bools
     from mwe_models.mwe.choice import MweOptions
-    from mwe_models.polish.morfeusz import Analyser
+    from mwe_models.polish.analyser import Analyser
     from mwe_models.polish.options import MorphOptions
     from mwe_models.text.front_end import FrontEnd
 
+# A model with this part is also offered without it, under its name and this word.
+NETWORK, FAST = "network", "fast"
 _NEURAL_EXTRA = ("torch", "torchcrf", "transformers", "tokenizers")
 
 

@@ -1,6 +1,6 @@
 """The forms that a model was trained on, as hashes: enough to tell whether a text is in its language."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -19,6 +19,8 @@ LEAST_FIT = 0.45
 # A model of a few sentences expects to know nothing, and would then fit any text.
 _LEAST_EXPECTED_COVERAGE = 0.4
 _LONGEST_COUNTED = 10
+# Where hyphens stay in words, at least one word in a thousand has one.
+_WORDS_PER_STRAY_HYPHEN = 10_000
 
 
 def count_letters(words: list[str]) -> Ints:
@@ -39,6 +41,8 @@ class Vocabulary:
     keys: Keys
     counts: Ints
     letters: Ints
+    # One number: how many words had a hyphen after a letter. Format 1 does not say.
+    hyphenated: Ints = field(default_factory=lambda: np.array([-1]))
 
     @classmethod
     def of(cls, forms: Column) -> Self:
@@ -48,7 +52,13 @@ class Vocabulary:
         keys = hash_strings(folded.values)
         order = keys.argsort()
         order = order[(counts[order] > 0) & (letters[order] > 0)]
-        return cls(keys[order], counts[order].astype(np.int32), letters[order].astype(np.int8))
+        hyphenated = counts[np.array(["-" in form[1:] for form in folded.values], np.bool_) & (letters > 0)]
+        return cls(
+            keys[order],
+            counts[order].astype(np.int32),
+            letters[order].astype(np.int8),
+            hyphenated.sum(keepdims=True),
+        )
 
     def to_arrays(self) -> Arrays:
         return asdict(self)
@@ -74,6 +84,11 @@ class Vocabulary:
     @cached_property
     def total(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def cuts_at_hyphens(self) -> bool:
+        """Whether its corpus makes a word of every hyphen, as in Romanian *s - a*."""
+        return 0 <= self.hyphenated[0] < self.total // _WORDS_PER_STRAY_HYPHEN
 
     def share(self, words: Bools) -> float:
         weights = self.counts * self.letters

@@ -65,7 +65,7 @@ class Dispatcher:
         catalogue.named(settings.morph_model)
         for entry in catalogue.entries.values():
             entry.folder.verify()
-        preload = [name for name, entry in catalogue.entries.items() if not entry.kind.needs_torch]
+        preload = [name for name, entry in catalogue.entries.items() if entry.is_preloaded]
         if settings.preload is not None:
             preload = [name.strip() for name in settings.preload.split(",") if name.strip()]
         return cls(settings, catalogue, preload)

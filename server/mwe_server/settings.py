@@ -49,7 +49,9 @@ class ServerSettings(BaseSettings):
         [], description="Also serve this model, by its folder's name. May be repeated."
     )
     preload: str | None = Field(
-        None, description="Warm these up at start, with commas between. By default, all but the neural."
+        None,
+        description="Warm these up at start, with commas between. By default, all but the neural and those"
+        " of other packages.",
     )
     morph_model: str = Field(MORPH_MODEL, description="The default for DAGs, segmenting and /parse.")
     device: Device = Field(

@@ -1,13 +1,14 @@
 """Lexicons and secondary corpora in training, and citation forms in any lexicon."""
 
 import random
+import re
 from itertools import product
 
 import pytest
 
 from mwe_models import load
 from mwe_models.corpus.lexicon_file import read_training_lexicon
-from support import HEADER, sentence
+from support import HEADER, sentence, toy_corpus
 
 VERBS = ["".join(letters) for letters in product("bdkmptsv", "aiueo", "lnrs")]
 # Every other verb makes an idiom with *fóg*. Nothing but a lexicon says which.
@@ -114,3 +115,17 @@ def test_the_bundled_english_tells_expressions_from_their_literal_twins(pipeline
     [tagged] = pipeline.tag(text=text, model="en").sentences
 
     assert [" ".join(text[start:end] for start, end in mwe.spans) for mwe in tagged.mwes] == expected
+
+
+def test_the_categories_of_parseme_2_train_tag_and_score(train, mwe_models, file):
+    """One of them has no verb."""
+    text = toy_corpus(300).replace(":VPC", ":NV.IVPC.full").replace(":LVC", ":AdvID")
+    text = re.sub(r"\tmek\tVERB", "\tmek\tADP", text)
+    folder = train(text, options=["--lexicon", file("list.tsv", "vid nunk\tAdpID\tsometimes\n")])
+    gold = file("gold.cupt", text)
+    load(folder.path).tag_file(gold, tagged := gold.with_name("tagged.cupt"))
+    report = mwe_models("eval", gold, tagged).output
+
+    assert folder.manifest.labels == ["AdvID", "NV.IVPC.full"]
+    assert re.search(r"AdvID +100.00 +100.00", report)
+    assert re.search(r"NV.IVPC.full +100.00 +100.00", report)

@@ -45,6 +45,8 @@ _HABITS = {
     "fr": _Habits("quelqu'un qqn qqch son sa ses", "le la les un une", "se me te nous vous"),
     "it": _Habits("qualcuno qualcosa", "il lo la i gli le un uno una", "si mi ti ci vi se"),
     "es": _Habits("alguien algo", "el la los las un una", "se me te nos os"),
+    "pt": _Habits("alguém algo", "o a os as um uma", "se me te nos"),
+    "ro": _Habits("cineva ceva", "un o", "se s mă m te ne vă v"),
     "pl": _Habits("ktoś kogoś komuś kimś coś czegoś czemuś czymś czyjś czyjąś czyjeś"),
 }
 

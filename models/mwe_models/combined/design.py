@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from enum import StrEnum
+from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -80,6 +81,8 @@ class CombinedDesign(BaseModel):
     # simplemma's code for the language, if its lemmas are used.
     dictionary: str | None
     views: dict[View, ViewDesign]
+    # Each of these letters is read as the other.
+    respelling: dict[Annotated[str, Field(min_length=1, max_length=1)], str] = {}
 
 
 IN_SEQUENCES = Features(

@@ -16,6 +16,7 @@ from mwe_models.combined.evidence import Proposers, UserLexicon
 from mwe_models.combined.guessing import Guesser, predicted_attributes, with_dictionary_lemmas
 from mwe_models.combined.lexicon import Lexicon
 from mwe_models.combined.listing import Listing, with_plain_forms
+from mwe_models.combined.respelling import respelt, respelt_entries
 from mwe_models.corpus.batch import Batch, Marginals, Mwe
 from mwe_models.features.hashing import ABSENT
 from mwe_models.jit import Bools, Ints
@@ -82,6 +83,7 @@ class CombinedTagger:
     vocabulary: Vocabulary
     # If it has learnt one, the view of bare words reads its lemmas and tags.
     front_end: FrontEnd | None
+    respelling: dict[str, str]
 
     @classmethod
     def load(cls, folder: ModelFolder) -> Self:
@@ -105,7 +107,15 @@ class CombinedTagger:
         front_end = storage.load(folder)
         own_tags = [each.crf for view, each in design.views.items() if view != View.WORDS or not front_end]
         guesser.form_lexicon.check(folder.manifest, own_tags)
-        return cls(folder.manifest.columns_used, design.dictionary, guesser, views, known, front_end)
+        return cls(
+            folder.manifest.columns_used,
+            design.dictionary,
+            guesser,
+            views,
+            known,
+            front_end,
+            design.respelling,
+        )
 
     def to_parts(self) -> dict[str, Arrays]:
         parts = {GUESSER: self.guesser.arrays}
@@ -149,9 +159,12 @@ class CombinedTagger:
         return self.front_end or FrontEnd.unlearnt(self.dictionary, self.vocabulary)
 
     def _candidates(self, batch: Batch, options: MweOptions) -> Iterator[Mwe]:
+        batch = respelt(batch, self.respelling)
         words, extra = Words.of(batch, self.columns), None
         if options.lexicon:
-            extra = UserLexicon(*Listing.of_user(options.lexicon, self._any_front_end))
+            extra = UserLexicon(
+                *Listing.of_user(respelt_entries(options.lexicon, self.respelling), self._any_front_end)
+            )
         if extra or self._listing:
             words = with_plain_forms(words, batch.form)
         lacking = self.guesser.form_lexicon.lacking(batch, words, self.columns)

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mwe_common.cores import available_cores
-from mwe_models.combined import design
+from mwe_models.combined import design, respelling
 from mwe_models.combined.cross_validation import Fitted, Sentences, fit_classifiers
 from mwe_models.combined.design import CombinedDesign, Search, View, ViewDesign
 from mwe_models.combined.evidence import Proposal, Proposers
@@ -56,7 +56,7 @@ _PARTICLES = 30
 _VERBAL_SHARE = 0.85
 # The threshold, over held-out F1. A secondary corpus is given for other text than the main one's, where F1 is
 # lower, and where much counts that the main one leaves unmarked.
-_SHARE_OF_F1, _SHARE_OF_F1_WITH_SECONDARY = 0.5, 0.35
+_SHARE_OF_F1, _SHARE_OF_F1_WITH_SECONDARY = 0.5, 0.42
 _SCORE_NAMES = {View.TAGS: "dev_without_trees", View.WORDS: "dev_forms_only"}
 
 
@@ -87,6 +87,8 @@ class Trainer:
         further: FurtherSources = FurtherSources(),
     ) -> None:
         """`advance` takes the share of the work that is done."""
+        self._letters = respelling.USUAL.get(settings.language or "", {})
+        corpus = replace(corpus, batch=respelling.respelt(corpus.batch, self._letters))
         batch, treebanks = corpus.batch, further.treebanks
         is_secondary = np.isin(corpus.sentence_files, further.secondary_files)
         texts = batch.texts().ids
@@ -139,7 +141,13 @@ class Trainer:
         batch = self.corpus.batch
         forms = batch.form.select(run_places(batch.starts, np.flatnonzero(self.taught)))
         tagger = CombinedTagger(
-            self.columns, self.dictionary, self._guessers[_FINAL], views, Vocabulary.of(forms), self.front_end
+            self.columns,
+            self.dictionary,
+            self._guessers[_FINAL],
+            views,
+            Vocabulary.of(forms),
+            self.front_end,
+            self._letters,
         )
         manifest = Manifest(
             kind=CombinedTagger.KIND,
@@ -149,7 +157,9 @@ class Trainer:
             scores=scores,
             settings={
                 "training": asdict(self.settings),
-                "design": CombinedDesign(dictionary=self.dictionary, views=self.designs).model_dump(),
+                "design": CombinedDesign(
+                    dictionary=self.dictionary, views=self.designs, respelling=self._letters
+                ).model_dump(),
             },
         )
         if self.front_end and self.front_end.tagger:
@@ -231,6 +241,7 @@ class Trainer:
             for mwe in self.mwes
             if len(mwe.indexes) == 2
         )
+        lexicons = [respelling.respelt_entries(tuple(each), self._letters) for each in lexicons]
         return Listing.of(
             lexicons, categories, front_end, [form for form, _ in lasts.most_common(_PARTICLES)]
         )

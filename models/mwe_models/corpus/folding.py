@@ -2,6 +2,10 @@
 
 import unicodedata
 
+# Polish letters, by what is typed for them in haste.
+WITH_DIACRITICS = {"a": "ą", "c": "ć", "e": "ę", "l": "ł", "n": "ń", "o": "ó", "s": "ś", "z": "żź"}
+WITHOUT_DIACRITICS = str.maketrans("ąćęłńóśźżĄĆĘŁŃÓŚŹŻ", "acelnoszzACELNOSZZ")
+
 
 def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", ""))

@@ -102,7 +102,7 @@ class Registry(Catalogue[Model]):
             is_refused = True
         if is_refused:
             raise ModelError(
-                f"no model's vocabulary fits this text. The models are: {self}. Name one with -m"
+                f"no model's vocabulary fits this text.{self.advice} The models are: {self}. Name one with -m"
                 " (over HTTP, `model`), or train one: mwe-models train combined TRAIN.cupt -o FOLDER",
                 code="no_model_fits",
             )

@@ -17,6 +17,7 @@ from mwe_models.corpus.lattice import (
     Lattice,
     Tagging,
     firsts_of_runs,
+    owners_of,
     renumbered,
     starts_of_runs,
 )
@@ -26,7 +27,8 @@ from mwe_models.corpus.spacing import glued_words
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.text import begins_of
 from mwe_models.jit import Ints
-from mwe_models.polish.morfeusz import Analyser, Row, unknown_rows
+from mwe_models.polish.analyser import Analyser
+from mwe_models.polish.morfeusz import Row, unknown_rows
 
 _LONGEST_CLITIC = 5
 
@@ -58,12 +60,16 @@ def analyse_text(
     run_lines, breaks = layout.lines_at(run_begins), np.searchsorted(line_ends_of(layout.text), run_begins)
     paragraphs = np.cumsum(np.diff(breaks, prepend=0) > (0 if by_line else 1), dtype=np.int64)
 
-    # Each distinct run is analysed once.
+    # Each distinct run is analysed once, or in both ways.
+    lacking, distinct = analyser.lacking_diacritics(runs, paragraphs), len(runs.values)
+    ways = Column(runs.ids + distinct * lacking, [*runs.values, *runs.values])
+    lacks = (np.flatnonzero(np.bincount(ways.ids)) >= distinct).tolist()
+    runs = ways.select(np.arange(len(lacking)))
     counts, forms = [], []
     spans: list[tuple[int, int]] = []
     rows: list[list[Row]] = []
     for number, run in enumerate(runs.values):
-        graph = analyser.analyse(run)
+        graph = analyser.analyse(run, lacks[number])
         counts.append(len(graph))
         spans += graph
         forms += [run[start:end] for start, end in graph]
@@ -110,29 +116,30 @@ def analyse_words(
     """
     analyse = cache(analyser.analyse)
 
-    def rows_of(words: Sequence[str], index: int) -> list[Row]:
+    def rows_of(words: Sequence[str], index: int, lacks: bool) -> list[Row]:
         start = sum(map(len, words[:index]))
         run = "".join(words)
-        return analyse(run).get((start, start + len(words[index])), []) if run.split() == [run] else []
+        return analyse(run, lacks).get((start, start + len(words[index])), []) if run.split() == [run] else []
 
     @cache
-    def readings(before: str, form: str, after: str, sure: bool) -> int:
+    def readings(before: str, form: str, after: str, sure: bool, lacks: bool) -> int:
         words = before, form, after
         found = (
-            [rows_of(words, 1)]
+            [rows_of(words, 1, lacks)]
             if sure
-            else [rows_of([form], 0), rows_of(words[:2], 1), rows_of(words[1:], 0)]
+            else [rows_of([form], 0, lacks), rows_of(words[:2], 1, lacks), rows_of(words[1:], 0, lacks)]
         )
         # The CRF has never had to tell the clitic *em* from the letter, so a host that fits decides.
         if not sure and found[1] and {row.tag for row in found[1]}.isdisjoint(row.tag for row in found[0]):
             found = found[1:2]
         known = [row for rows in found for row in rows if rows != unknown_rows(rows[0].lemma)]
         distinct_forms.append(form)
-        distinct_rows.append(list(dict.fromkeys(known)) or rows_of([form], 0) or unknown_rows(form))
+        distinct_rows.append(list(dict.fromkeys(known)) or rows_of([form], 0, lacks) or unknown_rows(form))
         return len(distinct_forms) - 1
 
     distinct_forms: list[str] = []
     distinct_rows: list[list[Row]] = []
+    lacking = analyser.lacking_diacritics(Column.of(forms), owners_of(starts)).tolist()
     edges, spacing = [], np.where(glued, GLUED, SPACED)
     for start, stop in zip(starts[:-1].tolist(), starts[1:].tolist(), strict=True):
         sure = any(glued[start + 1 : stop])
@@ -152,7 +159,9 @@ def analyse_words(
                 if joined
                 else ""
             )
-            edges.append(readings("".join(forms[first:word]), form, after, sure))
+            edges.append(
+                readings("".join(forms[first:word]), form, after, sure, any(lacking[first : word + 1]))
+            )
     tails = np.arange(len(edges)) + np.repeat(np.arange(len(starts) - 1), np.diff(starts))
     return _lattice(
         starts, tails, tails + 1, spacing, distinct_forms, distinct_rows, np.array(edges, np.int64), limits

@@ -1,6 +1,5 @@
 """Polish corpora on disk, read whole for training and scoring."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +12,6 @@ from mwe_models.corpus.reader import read_tables
 from mwe_models.corpus.table import Table
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.polish.analysis import analyse_table
-from mwe_models.polish.gold import Gold, gold_of_conllu, gold_of_dag, learn_supplement
-from mwe_models.polish.morfeusz import Analyser, Supplement
 from mwe_models.polish.options import MorphOptions, Probabilities
 from mwe_models.polish.parts import clean_lemma
 from mwe_models.polish.settings import MorphFormat
@@ -48,30 +45,6 @@ def read_source(path: Path, texts: Texts, tagset: Tagset | None, file_format: st
 def read_tagset(path: Path) -> Tagset:
     with errors_in(path):
         return Tagset.parse(Texts().read(path).decode())
-
-
-class TrainingData(NamedTuple):
-    golds: list[Gold]
-    supplement: Supplement
-    # How many graphs were left out, because their weights are no gold path.
-    dropped: int
-
-
-def training_data(sources: Sequence[Source], tagset: Tagset, dictionary: str | None) -> TrainingData:
-    def analysed(supplement: Supplement) -> list[Gold]:
-        golds, analyser = [], None
-        for path, content in sources:
-            for table in () if isinstance(content, DagFile) else content:
-                analyser = analyser or Analyser(dictionary, tagset, supplement)
-                with errors_in(path):
-                    golds.append(gold_of_conllu(table, tagset, analyser))
-        return golds
-
-    supplement = learn_supplement(analysed({}))
-    graphs = [gold_of_dag(content) for _, content in sources if isinstance(content, DagFile)]
-    return TrainingData(
-        analysed(supplement) + [gold for gold, _ in graphs], supplement, sum(count for _, count in graphs)
-    )
 
 
 def score_on(tagger: DagCrfTagger, source: Source) -> dict[str, Score]:

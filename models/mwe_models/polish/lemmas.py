@@ -1,6 +1,7 @@
 """Lemmas for unknown words, by the commonest rewriting of the longest ending seen with the same tag."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -9,7 +10,9 @@ from mwe_models.corpus.folding import composed
 # "tag capital ending" to how many letters to cut, what to add, and whether to lower the case.
 Rules = dict[str, tuple[int, str, bool]]
 
-_LONGEST_ENDING = 5
+_LONGEST_ENDING, _SHORTEST_INFLECTED = 5, 4
+_ADDRESS = re.compile(r"[@/#]|\w\.\w")
+_VOWEL = re.compile(r"[aąeęioóuy]", re.IGNORECASE)
 
 
 def learn_rules(examples: Iterable[tuple[str, str, str]]) -> Rules:
@@ -34,13 +37,16 @@ def learn_rules(examples: Iterable[tuple[str, str, str]]) -> Rules:
 
 def guess_lemmas(rules: Rules, form: str, tags: Iterable[str]) -> list[str]:
     form = composed(form) or form
+    if len(form) < _SHORTEST_INFLECTED or not any(map(str.isalpha, form)) or _ADDRESS.search(form):
+        return [form for _ in tags]
     endings = _endings(form)[::-1]
     return [_rewritten(form, filter(None, map(rules.get, map(tag.__add__, endings)))) for tag in tags]
 
 
 def _rewritten(form: str, rules: Iterable[tuple[int, str, bool]]) -> str:
     for cut, ending, lower in rules:
-        if cut < len(form):
+        # A rule that cuts nothing has seen no ending. It may not add one to the like of *sms*.
+        if cut < len(form) and (cut or not ending or _VOWEL.search(form)):
             stem = form[: len(form) - cut]
             # An apostrophe or a hyphen may set the ending off: *iPhone'a*.
             stem = (stem.rstrip("'’-") or stem) if cut else stem

@@ -6,7 +6,7 @@ import sys
 import threading
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -19,8 +19,6 @@ from mwe_models.corpus.tagset import UNKNOWN, Tagset
 _PIECE = re.compile(r"(?:\w*+\W){1,8}\w*+|\w+")
 _WORD_OR_MARK = re.compile(r"\w+|\W")
 _LONGEST_PIECE = 64
-# About 70 MB. Morfeusz is half the time that text takes, and short words come again.
-_RUNS_REMEMBERED, _LONGEST_REMEMBERED = 50_000, 11
 # An address or a hyphenated word, and a time or a date.
 _MAYBE_WHOLE = re.compile(r"(?:https?://|www\.)[\w./?=&%#~+-]*[\w/]|\w[\w.+-]*@\w+(?:[.-]\w+)+|\w+(?:-\w+)+")
 _MAYBE_APART = re.compile(r"[0-3]?[0-9]\.[0-5][0-9](?:\.[0-9]{2,4})?")
@@ -44,16 +42,20 @@ _row_of: Callable[[tuple[str, ...]], Row] = partial(tuple.__new__, Row)
 Graph = dict[tuple[int, int], list[Row]]
 # For a folded form, the lemmas and tags that training gave it and the dictionary lacks.
 Supplement = dict[str, list[tuple[str, str]]]
+# For each of the dictionary's tags, those that it may be in another tagset.
+TagMap = dict[str, list[str]]
 
 
 def unknown_rows(form: str) -> list[Row]:
     return [Row(form, UNKNOWN)]
 
 
-class Analyser:
+class Morfeusz:
     """Readings outside the tagset are left out, so any dictionary goes with any model."""
 
-    def __init__(self, dictionary: str | None, tagset: Tagset, supplement: Supplement) -> None:
+    def __init__(
+        self, dictionary: str | None, tagset: Tagset, supplement: Supplement, tag_map: TagMap
+    ) -> None:
         try:
             import morfeusz2
         except ImportError:
@@ -74,23 +76,25 @@ class Analyser:
         self._tagset, self._supplement, self._genders = tagset, supplement, morfeusz2.GENDERS
         self._details: dict[tuple[int, int, int], list[tuple[str, str, str]]] = {}
         self._expand = cache(self._expand_tag)
-        self._remembered = lru_cache(_RUNS_REMEMBERED)(self._analyse)
+        self._tag_map = tag_map
+        ids = self._native.getIdResolver()
+        self._abbreviations = {at for at in range(ids.getTagsCount()) if ids.getTag(at).startswith("brev")}
 
     def analyse(self, run: str) -> Graph:
-        """Its edges are in order, and its paths cover the run. It may be shared, so do not change it."""
-        return self._remembered(run) if len(run) <= _LONGEST_REMEMBERED else self._analyse(run)
-
-    def knows(self, word: str) -> bool:
-        return all(rows[0].tag != UNKNOWN for rows in self.analyse(word).values())
-
-    def _analyse(self, run: str) -> Graph:
+        """Its edges are in order, and its paths cover the run."""
         if not _INVISIBLE.search(run) and unicodedata.is_normalized("NFC", run):
             return self._analyse_clean(run)
         clean, places = _cleaned(run)
         if not clean:
             return {(0, len(run)): [Row(run, self._tag_or_unknown("interp"))]}
         graph = {
-            (places[start], places[end]): rows for (start, end), rows in self._analyse_clean(clean).items()
+            # An emoji that was joined of several is its own lemma.
+            (places[start], places[end]): [
+                row._replace(lemma=typed) if row.tag == "sym" and "\N{ZERO WIDTH JOINER}" in typed else row
+                for row in rows
+            ]
+            for (start, end), rows in self._analyse_clean(clean).items()
+            for typed in [run[places[start] : places[end]]]
         }
         return (
             graph
@@ -137,6 +141,9 @@ class Analyser:
                 end = places[nodes[1]] = start + len(found._orth)
                 rows = graph.setdefault((start, end), [])
             ids, lemma = (found.tagId, found.nameId, found.labelsId), (found._lemma,)
+            # The dictionary ignores the case of abbreviations, but *tt* is not *Tt*, the Epistle to Titus.
+            if ids[0] in self._abbreviations and lemma[0][0].isupper() and found._orth.islower():
+                lemma = (found._orth,)
             if ids not in self._details:
                 notes = ",".join(found.getName(self._native)), ",".join(found.getLabels(self._native))
                 self._details[ids] = [(tag, *notes) for tag in self._expand(found.getTag(self._native))]
@@ -145,11 +152,13 @@ class Analyser:
             return {(offset, offset + len(piece)): unknown_rows(piece)}
         for (start, end), rows in graph.items():
             form = piece[start - offset : end - offset]
-            if not rows:
-                rows += unknown_rows(form)
-            elif extra := self._supplement.get(fold(form)):
+            if self._tag_map:
+                rows[:] = dict.fromkeys(rows)
+            if extra := self._supplement.get(fold(form)):
                 tags = {row.tag for row in rows}
                 rows += [Row(lemma, tag) for lemma, tag in extra if tag not in tags]
+            if not rows:
+                rows += unknown_rows(form)
         return graph if len(graph) == 1 else dict(sorted(graph.items()))
 
     def _tag_or_unknown(self, tag: str) -> str:
@@ -158,7 +167,8 @@ class Analyser:
     def _expand_tag(self, tag: str) -> list[str]:
         """`subst:sg:gen.acc:m2` is two tags, and `_` is every gender."""
         choices = [self._genders if values == "_" else values.split(".") for values in tag.split(":")]
-        return [sys.intern(tag) for tag in map(":".join, product(*choices)) if self._tagset.read(tag)]
+        tags = (each for own in map(":".join, product(*choices)) for each in self._tag_map.get(own, [own]))
+        return [sys.intern(tag) for tag in dict.fromkeys(tags) if self._tagset.read(tag)]
 
 
 def _pieces(run: str) -> Iterator[tuple[int, str]]:

@@ -4,6 +4,8 @@
 2. `guesser` ranks each edge's readings alone. For an unknown edge, those are all the open tags.
 3. `crf` picks the path and its readings, which settles words and tags together.
 4. `ends` marks the sentence ends on that path.
+
+A model with a network has that in place of the guesser.
 """
 
 from collections.abc import Collection
@@ -12,7 +14,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from mwe_common.choices import Strategy
 from mwe_common.errors import InputError
@@ -23,10 +25,12 @@ from mwe_models.crf import graphs, hashed
 from mwe_models.crf.hashed import Choices, HashedWeights
 from mwe_models.crf.templates import Observer, transitions
 from mwe_models.jit import Bools, Floats, Ints, Keys
-from mwe_models.polish import baselines
+from mwe_models.polish import baselines, network
+from mwe_models.polish.analyser import Additions, Analyser
 from mwe_models.polish.context import EdgeContext
 from mwe_models.polish.lemmas import Rules, guess_lemmas
-from mwe_models.polish.morfeusz import Analyser, Supplement
+from mwe_models.polish.network import Network
+from mwe_models.polish.network_input import NetworkDesign
 from mwe_models.polish.options import Frequencies, MorphOptions, Probabilities
 from mwe_models.polish.parts import PARTS, TAG, TagParts, clean_lemma
 from mwe_models.polish.sentence_ends import settle_ends
@@ -59,10 +63,9 @@ class DagCrfDesign(BaseModel):
     templates: dict[str, list[str]]
 
 
-class MorphLexicon(BaseModel):
-    supplement: Supplement = {}
-    lemma_rules: Rules = {}
-    frequencies: Frequencies = {}
+class MorphLexicon(Additions):
+    lemma_rules: Rules = Field({})
+    frequencies: Frequencies = Field({})
 
 
 class Readings(NamedTuple):
@@ -87,13 +90,18 @@ class DagCrfTagger:
     KIND: ClassVar = "dag-crf"
 
     def __init__(
-        self, design: DagCrfDesign, lexicon: MorphLexicon, weights: dict[str, HashedWeights]
+        self,
+        design: DagCrfDesign,
+        lexicon: MorphLexicon,
+        weights: dict[str, HashedWeights],
+        network: Network | None = None,
     ) -> None:
+        self.network = network
         self.design, self.lexicon, self.weights = design, lexicon, weights
         self.tagset = design.tagset
-        self._tag_parts = TagParts(design.tagset, design.tiers)
+        self.tag_parts = TagParts(design.tagset, design.tiers)
         self._fixed_tags = Column.of(["<start>", *design.open_tags])
-        self._fixed_rows = self._tag_parts.of_tags(self._fixed_tags.values)
+        self._fixed_rows = self.tag_parts.of_tags(self._fixed_tags.values)
         self._observers = {stage: Observer(design.templates[stage], PARTS) for stage in STAGES}
         self._pairs = transitions(design.templates["pairs"], 2, PARTS)
         self._triples = transitions(design.templates["triples"], 3, PARTS)
@@ -102,17 +110,22 @@ class DagCrfTagger:
     def load(cls, folder: ModelFolder) -> Self:
         weights = {stage: HashedWeights.from_arrays(folder.read(stage)) for stage in STAGES}
         lexicon = MorphLexicon.model_validate_json(folder.read(LEXICON)["json"].tobytes())
-        return cls(DagCrfDesign.model_validate(folder.manifest.settings["design"]), lexicon, weights)
+        settings, scorer = folder.manifest.settings, None
+        if network.PART in settings:
+            scorer = Network(NetworkDesign.model_validate(settings[network.PART]), folder.read(network.PART))
+        return cls(DagCrfDesign.model_validate(settings["design"]), lexicon, weights, scorer)
 
     def to_parts(self) -> dict[str, Arrays]:
         parts: dict[str, Arrays] = {
             LEXICON: {"json": np.frombuffer(self.lexicon.model_dump_json().encode(), np.uint8)}
         }
+        if self.network:
+            parts[network.PART] = self.network.arrays
         return parts | {stage: table.to_arrays() for stage, table in self.weights.items()}
 
     @cached_property
     def analyser(self) -> Analyser:
-        return Analyser(self.design.dictionary, self.tagset, self.lexicon.supplement)
+        return Analyser(self.design.dictionary, self.tagset, self.lexicon)
 
     def tag(self, lattice: Lattice, options: MorphOptions = MorphOptions()) -> Tagging:
         if not lattice.edge_count:
@@ -150,7 +163,7 @@ class DagCrfTagger:
 
     def _tag_block(self, lattice: Lattice, options: MorphOptions) -> Tagging:
         prepared = self.prepare(lattice)
-        readings, guessed = self.likely_readings(prepared, options)
+        readings, guessed, edge_odds = self.likely_readings(prepared, options)
         wanted = {
             Probabilities.NONE: graphs.NO_PROBABILITIES,
             Probabilities.MAX_PROBS: graphs.BEST_PATH_RATIOS,
@@ -159,9 +172,10 @@ class DagCrfTagger:
         weighed = (guessed >= _LEAST_WEIGHED * guessed[readings.starts[edges]]) | lattice.unknown[edges]
         likely = Readings(offsets_of(weighed)[readings.starts], readings.rows[weighed])
         chosen, probabilities = np.zeros(len(edges), np.bool_), np.zeros(len(edges))
+        steps, step = self.weights[CRF]
         chosen[weighed], probabilities[weighed] = graphs.decode(
-            self.graphs(prepared, likely, guessed[weighed]),
-            self.weights[CRF],
+            self.graphs(prepared, likely, self._priors(lattice, likely, guessed[weighed], edge_odds)),
+            HashedWeights(steps, step * (self.network.design.trust_in_features if self.network else 1)),
             wanted.get(options.probabilities, graphs.MARGINALS),
         )
         if options.probabilities == Probabilities.GUESSED:
@@ -185,7 +199,7 @@ class DagCrfTagger:
         return Column(ids, values)
 
     def prepare(self, lattice: Lattice) -> Prepared:
-        own = self._tag_parts.of_rows(lattice)
+        own = self.tag_parts.of_rows(lattice)
         parts, grammar = (
             np.concatenate([self._fixed_rows[0], own[0]]),
             np.concatenate([self._fixed_rows[1], own[1]]),
@@ -223,36 +237,45 @@ class DagCrfTagger:
         context = prepared.context.with_unknown(unknown)
         return self._choices(GUESSER, context, Readings(offsets_of(counts), all_rows), prepared.parts)
 
-    def likely_readings(self, prepared: Prepared, options: MorphOptions) -> tuple[Readings, Floats]:
-        """The guesser's best for each edge, the likeliest first, and their probabilities."""
+    def likely_readings(self, prepared: Prepared, options: MorphOptions) -> tuple[Readings, Floats, Floats]:
+        """The best for each edge, the likeliest first; their probabilities; and each edge's own log-odds."""
         choices = self.guesser_choices(prepared, prepared.lattice.unknown, options.never_guess)
-        probabilities = hashed.probabilities(choices, self.weights[GUESSER])
+        if self.network:
+            probabilities, edge_odds = self.network.opinion(prepared.lattice, prepared.context, choices)
+        else:
+            probabilities = hashed.probabilities(choices, self.weights[GUESSER])
+            edge_odds = np.zeros(prepared.lattice.edge_count)
         counts = np.minimum(np.diff(choices.starts), self._most_readings(prepared.lattice, options))
         starts = offsets_of(counts)
         kept = hashed.likeliest(probabilities, choices.starts, starts)
-        return Readings(starts, choices.rows[kept]), probabilities[kept]
+        return Readings(starts, choices.rows[kept]), probabilities[kept], edge_odds
 
-    def graphs(self, prepared: Prepared, readings: Readings, guessed: Floats | None = None) -> graphs.Graphs:
-        """Training leaves out the guesser's probabilities, which are too good on its own data."""
+    def graphs(self, prepared: Prepared, readings: Readings, priors: Floats | None = None) -> graphs.Graphs:
+        """Training has no priors, since the guesser is too good on its own data."""
         lattice, likeliest = prepared.lattice, prepared.parts[readings.rows[readings.starts[:-1]]]
         context = prepared.context.with_readings(likeliest, self.design.word_classes)
         choices = self._choices(CRF, context, readings, prepared.parts)
-        counts, design = np.diff(readings.starts), self.design
-        priors = np.zeros(len(readings.rows))
-        if guessed is not None:
-            # Relative to each edge's likeliest, so that the choice between paths is the CRF's alone.
-            ratios = np.maximum(guessed / guessed[readings.starts[:-1]].repeat(counts), 1e-9)
-            trust = np.where(lattice.unknown, design.trust_in_guesses, design.trust_in_ranking)
-            priors = trust.repeat(counts) * np.log(ratios)
         return graphs.Graphs(
             lattice.starts,
             lattice.tails,
             lattice.heads,
             choices,
             prepared.grammar,
-            priors,
+            np.zeros(len(readings.rows)) if priors is None else priors,
             self._pairs,
             self._triples,
+        )
+
+    def _priors(self, lattice: Lattice, readings: Readings, guessed: Floats, edge_odds: Floats) -> Floats:
+        counts, design = np.diff(readings.starts), self.design
+        # Relative to each edge's likeliest, so that they have no say in the choice between paths.
+        ratios = np.log(np.maximum(guessed / guessed[readings.starts[:-1]].repeat(counts), 1e-9))
+        if self.network:
+            by_edge = self.network.design.trust_in_edges * edge_odds * lattice.ambiguous
+            return self.network.design.trust_in_readings * ratios + by_edge.repeat(counts)
+        return (
+            np.where(lattice.unknown, design.trust_in_guesses, design.trust_in_ranking).repeat(counts)
+            * ratios
         )
 
     def sentence_end_choices(self, prepared: Prepared, readings: Readings, path: Ints) -> Choices:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +18,9 @@ from mwe_models.polish import templates
 from mwe_models.polish.baselines import count_frequencies
 from mwe_models.polish.gold import Gold
 from mwe_models.polish.lemmas import learn_rules
-from mwe_models.polish.morfeusz import Supplement
 from mwe_models.polish.options import MorphOptions
 from mwe_models.polish.parts import clean_lemma
+from mwe_models.polish.preparation import TrainingData
 from mwe_models.polish.settings import DagCrfSettings
 from mwe_models.polish.tagger import (
     CRF,
@@ -35,7 +34,6 @@ from mwe_models.polish.tagger import (
     Readings,
 )
 
-DEFAULT_TAGSET = Path(__file__).with_name("morfeusz.cfg")
 DEFAULT_TIERS = ["cas", "per"], ["nmb", "gnd"]
 # In another tagset, features that look for a class with no members simply see nothing.
 WORD_CLASSES = {
@@ -91,12 +89,10 @@ class Epoch(NamedTuple):
 
 
 def train(
-    golds: Sequence[Gold],
-    tagset: Tagset,
-    supplement: Supplement,
-    settings: DagCrfSettings,
-    report: Callable[[Epoch], None] = lambda epoch: None,
-) -> DagCrfTagger:
+    data: TrainingData, settings: DagCrfSettings, report: Callable[[Epoch], None] = lambda epoch: None
+) -> tuple[DagCrfTagger, list[tuple[Gold, Prepared]]]:
+    """Also the blocks that it learnt from, for a network to learn from too."""
+    tagset, golds = data.tagset, data.golds
     words = Counter(word for gold in golds for word in _words(gold))
     if not words:
         raise InputError(
@@ -125,7 +121,7 @@ def train(
         },
     )
     lexicon = MorphLexicon(
-        supplement=supplement,
+        **dict(data.additions),
         lemma_rules=learn_rules((word.form, word.tag, word.lemma) for word in rare if word.lemma),
         frequencies=count_frequencies((gold.lattice, gold.right) for gold in golds),
     )
@@ -135,8 +131,9 @@ def train(
         for stage, (slots, most, _, _) in _STAGES.items()
     }
     tagger = DagCrfTagger(design, lexicon, weights)
-    _Trainer(tagger, golds, form_counts, settings, report).run()
-    return tagger
+    trainer = _Trainer(tagger, golds + data.bare, form_counts, settings, report)
+    trainer.run()
+    return tagger, trainer.blocks
 
 
 class _Word(NamedTuple):

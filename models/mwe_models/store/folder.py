@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -50,6 +50,21 @@ class ModelFolder:
             raise damaged(path, ": ".join([MANIFEST, *map(str, fault["loc"]), fault["msg"]])) from None
         except ValueError as error:
             raise damaged(path, f"{MANIFEST}: {error}") from None
+
+    def without(self, part: str, variant: str) -> Self:
+        """The same weights but for one part. Its scores are those whose names start with the variant's."""
+        whole, prefix = self.manifest, f"{variant}_"
+        changes = {
+            "settings": {name: each for name, each in whole.settings.items() if name != part},
+            "parts": {name: each for name, each in whole.parts.items() if name != part},
+            "scores": {
+                name.removeprefix(prefix): each
+                for name, each in whole.scores.items()
+                if name.startswith(prefix)
+            },
+        }
+        checksum = hashlib.sha256(f"{self.checksum} {variant}".encode()).hexdigest()
+        return replace(self, manifest=whole.model_copy(update=changes), checksum=checksum)
 
     def verify(self) -> None:
         for part in self.manifest.parts:

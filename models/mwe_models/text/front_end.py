@@ -7,6 +7,7 @@ import numpy as np
 
 from mwe_models.corpus.batch import Batch, Column, Predicted
 from mwe_models.corpus.text import SplitText
+from mwe_models.text import diacritics
 from mwe_models.text.design import UD_TAGS
 from mwe_models.text.dictionary import dictionary_for, lemmatise, short_code
 from mwe_models.text.splitting import Splitter
@@ -39,7 +40,9 @@ class FrontEnd:
     def predict(self, batch: Batch) -> Predicted:
         """For words as they are given. Only a front end with a tagger can."""
         assert self.tagger
-        return Predicted(*self.tagger.tag(batch.starts, batch.form, may_cut=False, given=batch.upos)[2:])
+        is_polish = self.splitter.language == diacritics.LANGUAGE
+        forms = diacritics.restored(batch.form, self.splitter.known) if is_polish else batch.form
+        return Predicted(*self.tagger.tag(batch.starts, forms, may_cut=False, given=batch.upos)[2:])
 
     def columns_of(self, predicted: Predicted) -> dict[str, Column]:
         """Tags that are not those of Universal Dependencies have no place in UPOS."""

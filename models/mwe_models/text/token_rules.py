@@ -84,6 +84,8 @@ def _parts(token: str, known: Vocabulary) -> list[int]:
     if count(token):
         return [len(token)]
     at = joint.start()
+    if joint[0] == "-" and known.cuts_at_hyphens:
+        return [at, at + 1, *(at + 1 + end for end in _parts(token[at + 1 :], known))]
     # By the count of the part that keeps the joint. The other part is often a rare word.
     cuts = {cut: count(token[cut:]) for cut in (at - 1, at) if cut} | {at + 1: count(token[: at + 1])}
     cut = max(cuts, key=cuts.__getitem__)

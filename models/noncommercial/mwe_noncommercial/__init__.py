@@ -1,0 +1,1 @@
+"""Each sub-folder is a model."""
