@@ -84,8 +84,9 @@ class Runs(Folders):
     def test(self, corpus: str) -> Corpus:
         return read_corpus(self.files(corpus, "test"))
 
-    def found(self, corpus: str, batch: Batch | None = None) -> list[Mwe]:
-        return kinds.load_mwe_tagger(self.model(corpus)).tag(batch or self.test(corpus).batch)
+    def found(self, corpus: str, batch: Batch | None = None, *, with_lexicons: bool = False) -> list[Mwe]:
+        model = self.model(corpus, with_lexicons=with_lexicons)
+        return kinds.load_mwe_tagger(model).tag(batch or self.test(corpus).batch)
 
     def score(self, corpus: str, batch: Batch | None = None) -> Score:
         return mwe_based(self.test(corpus).mwes, self.found(corpus, batch))
@@ -124,7 +125,7 @@ def lexicons(runs: Runs) -> None:
         test, train = runs.test(corpus), read_corpus(runs.files(corpus, "train", "dev"))
         rows[corpus] = []
         for with_lexicons in (False, True):
-            found = kinds.load_mwe_tagger(runs.model(corpus, with_lexicons=with_lexicons)).tag(test.batch)
+            found = runs.found(corpus, with_lexicons=with_lexicons)
             lines = {line.name: line.mwe_based for line in report(test.batch, test.mwes, found, train)}
             rows[corpus] += [100 * lines[name].f1 for name in ("Global", "Unseen-in-train")]
     by_language(["F1", "The corpus alone", "Unseen", "With lexicons", "Unseen"], rows)
@@ -160,7 +161,7 @@ def edition_1_0(runs: Runs) -> None:
 
 
 def calibration(runs: Runs) -> None:
-    def error(corpora: list[str]) -> str:
+    def error(corpora: list[str], *, with_lexicons: bool = False) -> str:
         def pooled(mwes: dict[str, list[Mwe]]) -> list[Mwe]:
             return [
                 mwe._replace(sentence=(name, mwe.sentence), category="")
@@ -170,7 +171,7 @@ def calibration(runs: Runs) -> None:
 
         gold, found = (
             {name: runs.test(name).mwes for name in corpora},
-            {name: runs.found(name) for name in corpora},
+            {name: runs.found(name, with_lexicons=with_lexicons) for name in corpora},
         )
         return f"{calibration_error(pooled(gold), pooled(found)):.3f}"
 
@@ -180,6 +181,7 @@ def calibration(runs: Runs) -> None:
         ["Test sets", "Expected calibration error"],
         ["All 16 together", error(list(singly))],
         ["Editions 1.1 and 1.2 together", error(list(RECORDS))],
+        ["The same, with lexicons", error(list(RECORDS), with_lexicons=True)],
         [f"The worst, {worst.replace('/', ' ')}", singly[worst]],
     )
 

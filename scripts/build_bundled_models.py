@@ -38,6 +38,8 @@ class Recipe(NamedTuple):
     summary: str | None = None
     # Options whose values are paths in CORPORA. A `combined` model also gets its language's lexicons.
     options: Sequence[str] = ()
+    # Further options, as they stand.
+    settings: Sequence[str] = ()
 
 
 RECIPES = {
@@ -57,6 +59,8 @@ SCORED_ON = {
         "test_lemmas": "Lemmas, test with gold words",
         "dev": "Whole tags, dev with gold words",
         "dev_lemmas": "Lemmas, dev with gold words",
+        "fast_test": "Whole tags without the network, test with gold words",
+        "fast_test_lemmas": "Lemmas without the network, test with gold words",
     },
 }
 
@@ -68,16 +72,23 @@ def build(name: str, recipe: Recipe, corpora: Path, scratch: Path) -> None:
         files = [with_coarse_tags(path, scratch) for path in files]
     command = ["train", recipe.kind, *files, "-o", target, "--force", "--language", name.partition("-")[0]]
     command += ["--licence", recipe.licence, "--credit", " ".join(recipe.credit.split())]
-    command += [option.replace("=", f"={corpora}/") for option in recipe.options]
+    command += [option.replace("=", f"={corpora}/") for option in recipe.options] + [*recipe.settings]
     command += [f"--lexicon={path}" for path in lexicons_of(name, corpora)]
     if name == "en":
         command += [f"--secondary={path}" for path in english_corpora(corpora, scratch)]
     if app(list(map(str, command)), standalone_mode=False):
         raise SystemExit(1)
 
+    write_card(name, recipe, target, source)
+
+
+def write_card(name: str, recipe: Recipe, target: Path, source: Path) -> None:
     folder = ModelFolder.open(target)
     if recipe.test:
         scores = scores_on_test(folder, source / recipe.test)
+        if kinds.NETWORK in folder.manifest.settings:
+            fast = scores_on_test(folder.without(kinds.NETWORK, kinds.FAST), source / recipe.test)
+            scores |= {f"{kinds.FAST}_{key}": score for key, score in fast.items()}
         folder.manifest.scores |= {key: score.rates() for key, score in scores.items()}
     (target / MANIFEST).write_text(folder.manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
     (target / "README.md").write_text(model_card(name, recipe, folder), encoding="utf-8")

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import json
 from html.parser import HTMLParser
 
 import pytest
@@ -58,6 +59,8 @@ def test_the_table_can_be_narrowed(report):
         "    3  take walk   LVC       take … walk (2); walks taken (1)",
         "",
         "Expressions: 1. MWEs: 3. Words: 9.",
+        "",
+        "LVC  Light verb construction: the noun has the meaning (take a walk)",
     ]
     assert [each["expression"] for each in cells(report(TAKEN, "--format", "tsv", "--category", "VPC"))] == [
         "take up"
@@ -74,23 +77,96 @@ def test_words_without_lemmas_are_lemmatised_on_request(report):
     assert list(names) == [["gave up", "gives up"], ["give up"]]
 
 
-def test_text_stays_text_in_a_spreadsheet(report, hostile):
-    rows = cells(report(hostile, "--format", "tsv"))
+@pytest.mark.parametrize("options", [[], ["--occurrences"]])
+def test_text_stays_text_in_a_spreadsheet(report, hostile, options):
+    rows = cells(report(hostile, "--format", "tsv", *options))
 
     assert len(rows) == len(HOSTILE)
     assert not [cell for each in rows for cell in each.values() if cell.lstrip('"').startswith(tuple("=+-@"))]
     assert {"'=1+1", "'1/2"} <= {each["expression"] for each in rows}
 
 
-def test_text_stays_text_in_a_page_and_a_terminal(report, hostile, tmp_path):
-    report(hostile, "-o", tmp_path / "report.html")
-    tags, texts, parser = set(), [], HTMLParser()
-    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), texts.append
+@pytest.mark.parametrize("options", [[], ["--occurrences"]])
+def test_text_stays_text_in_a_page_and_a_terminal(report, hostile, tmp_path, options):
+    report(hostile, "-o", tmp_path / "report.html", *options)
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), texts.append
     parser.feed((tmp_path / "report.html").read_text(encoding="utf-8"))
 
-    assert not tags & {"script", "i"}
+    assert (tags.count("script"), tags.count("i")) == (1, 0)
     assert {"<script>x</script>", "=<i>"} <= set(texts)
-    assert not set(report(hostile)) & set("\x1b\u202e")
+    assert not set(report(hostile, *options)) & set("\x1b\u202e")
+
+
+@pytest.mark.parametrize(
+    ("words", "headword"),
+    [
+        (["spilled spill VERB 1:VID", "the the DET 1", "beans bean NOUN 1"], "spill the beans"),
+        (
+            ["The the DET 1:VID", "beans bean NOUN 1", "were be AUX *", "spilt spill VERB 1"],
+            "spill the beans",
+        ),
+        (["made make VERB 1:VID", "up up ADP 1", "her she PRON 1", "mind mind NOUN 1"], "make up one's mind"),
+        (["helps help VERB 1:IRV", "herself she PRON 1"], "help oneself"),
+        (["Podjęła podjąć VERB 1:LVC", "decyzję decyzja NOUN 1"], "podjąć decyzję"),
+        (["Abschied Abschied NOUN 1:LVC", "genommen nehmen VERB 1"], "abschied nehmen"),
+    ],
+)
+def test_a_headword_is_a_citation_form(report, words, headword):
+    text = HEADER + sentence(*(" 0 dep ".join(word.rsplit(" ", 1)) for word in words))
+
+    assert cells(report(text, "--format", "tsv"))[0]["expression"] == headword
+
+
+def test_each_occurrence_has_its_place_context_and_confidence(report, tmp_path):
+    text = TAKEN.replace("1\tWalks", "# sent_id = s3\n# mwe_confidence = 2:0.250\n1\tWalks")
+    rows = cells(report(text, "--occurrences"))
+
+    assert [(each["sentence_id"], each["expression"], each["confidence"]) for each in rows] == [
+        ("1", "take walk", ""),
+        ("2", "take walk", ""),
+        ("s3", "take walk", ""),
+        ("s3", "take up", "0.25"),
+    ]
+    assert list(rows[3].values())[:2] == [str(tmp_path / "a.cupt"), "13"]
+    assert [[each[name] for name in ("left", "match", "words", "right")] for each in rows[::3]] == [
+        ["", "Take a walk", "Take … walk", ""],
+        ["Walks", "taken up", "taken up", ""],
+    ]
+
+
+def test_rates_are_for_each_file_and_category_and_over_annotated_words(mwe_models, file, tmp_path):
+    file("tagged/a.cupt", TAKEN + sentence("Inne inny ADJ 0 root _"))
+    file("tagged/b.cupt", HEADER + sentence("None none PRON 0 root *"))
+    mwe_models("report", tmp_path / "tagged", "--by-file", "-o", tmp_path / "rates.csv")
+
+    assert (tmp_path / "rates.csv").read_text().replace(f"{tmp_path}/tagged/", "").splitlines() == [
+        "file,category,count,words,per_million",
+        "a.cupt,LVC,3,9,333333.3",
+        "a.cupt,VPC,1,9,111111.1",
+        "b.cupt,LVC,0,1,0.0",
+        "b.cupt,VPC,0,1,0.0",
+    ]
+
+
+def test_errors_are_grouped_by_expression_with_the_commonest_first(mwe_models, file):
+    ours = (
+        TAKEN.replace("1:LVC", "*", 2)
+        .replace("obj\t_\t_\t1", "obj\t_\t_\t*")
+        .replace("1;2:VPC", "1")
+        .replace("_\t2\n", "_\t1\n")
+    )
+    ours = ours.replace("det\t_\t_\t*", "det\t_\t_\t1:VID", 1)
+    files = file("gold.cupt", TAKEN), file("ours.cupt", ours)
+    groups = json.loads(mwe_models("eval", *files, "--errors", "--json").stdout)["errors"]
+
+    assert [(group["expression"], [each["kind"] for each in group["errors"]]) for group in groups] == [
+        ("take walk", ["missed", "missed", "partly right"]),
+        ("a", ["false"]),
+        ("take up", ["missed"]),
+    ]
+    assert groups[0]["errors"][2]["predicted"]["sentence"] == "[Walks] [taken] [up]"
+    assert "take walk: 2 missed, 1 partly right\n  missed " in mwe_models("eval", *files, "--errors").stdout
 
 
 def test_a_file_streams_however_it_was_saved(report, monkeypatch):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mwe_client._defaults import RETRIES
 from mwe_common.choices import Device, OnError, Strategy
-from mwe_common.files import INPUT_FORMATS, OUTPUT_FORMATS
+from mwe_common.files import INPUT_FORMATS, OUTPUT_FORMATS, RECORD_FORMATS
 from mwe_common.version import PrintVersion
 
 _PURPOSE = "Find verbal multiword expressions (MWEs), and tag Polish, through an mwe-tagger server."
@@ -55,9 +55,14 @@ def _add_files(parser: ArgumentParser, command: str) -> None:
         default="-",
         help="A file; for several inputs, a folder. Default: standard output.",
     )
+    of_records = RECORD_FORMATS if command == "tag" else ()
     if command != "marginals":
-        add("--format", dest="to_format", choices=OUTPUT_FORMATS, help="The output's. Default: by -o.")
-    add("--from", dest="from_format", choices=INPUT_FORMATS, help="The input's format. Default: by its name.")
+        written = list(dict.fromkeys(OUTPUT_FORMATS + of_records))
+        add("--format", dest="to_format", choices=written, help="The output's. Default: by -o.")
+    read = INPUT_FORMATS + of_records
+    add("--from", dest="from_format", choices=read, help="The input's format. Default: by its name.")
+    if of_records:
+        add("--text-field", metavar="NAME", help="Of CSV, TSV or JSON lines: the field that has the text.")
     add("--encoding", default="utf-8", help="The input's. Default: utf-8.")
     add("--by-line", action="store_true", help="Each line of raw text is one sentence.")
     if command == "segment":

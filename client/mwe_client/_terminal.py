@@ -65,7 +65,8 @@ def announce_retries() -> None:
     set_on_retry_hooks([announce])
 
 
-def print_summary(name: str, summary: Summary, found: str) -> None:
+def print_summary(name: str, summary: Summary, found: str, unit: str) -> None:
+    """`found` names what was sought, and `unit` what may have been passed through."""
     for fault in summary.faults:
         print(f"{fault.file}:{fault.line}: {fault.message}", file=sys.stderr)
     size = f"{_count(summary.sentences, 'sentence')}, {_count(summary.words, 'word')}"
@@ -77,7 +78,7 @@ def print_summary(name: str, summary: Summary, found: str) -> None:
     print(f"{name}: {counts}{model}", file=sys.stderr)
     if summary.kept:
         listed = f"; {len(summary.faults):,} are listed above" if len(summary.faults) < summary.kept else ""
-        print(f"{name}: {_count(summary.kept, 'bad sentence')} kept unannotated{listed}", file=sys.stderr)
+        print(f"{name}: {_count(summary.kept, f'bad {unit}')} kept unannotated{listed}", file=sys.stderr)
     for line in _remarks(summary):
         print(f"{name}: {line}", file=sys.stderr)
 
@@ -127,6 +128,10 @@ def print_models(models: list[ModelInfo], *, as_json: bool) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+    meanings = {label: meaning for model in models for label, meaning in model.label_meanings.items()}
+    print(end="\n" * bool(meanings))
+    for label in sorted(meanings):
+        print(f"{label:{max(map(len, meanings))}}  {meanings[label]}")
 
 
 def _count(number: int, noun: str) -> str:

@@ -65,7 +65,8 @@ def _status_of(error: BaseException) -> int | str | None:
 def _run(client: "mwe_client.Client", command: str, files: list[str], output: str, **options: Any) -> None:
     def report(name: str, summary: "mwe_client.Summary") -> None:
         sys.stdout.flush()
-        _terminal.print_summary(name, summary, "candidate" if command == "marginals" else "MWE")
+        unit = "sentence" if options.get("text_field") is None else "record"
+        _terminal.print_summary(name, summary, "candidate" if command == "marginals" else "MWE", unit)
 
     shown = sys.stderr.isatty() and (output != "-" or not sys.stdout.isatty())
     with _terminal.progress_bar(shown=shown) as on_progress:

@@ -96,6 +96,16 @@ class Cutter:
     def usual_bytes(self) -> int:
         return _USUAL_BYTES.get(self.file_format, _USUAL_TABLE_BYTES)
 
+    @property
+    def lack_of_ending(self) -> str:
+        """What an UncutError means."""
+        is_text = self.file_format == InputFormat.TEXT
+        return "no line break ends this line" if is_text else "no blank line ends this sentence"
+
+    def joiner(self, header: bytes = b"") -> "Joiner":
+        """For the results of its pieces."""
+        return Joiner(header)
+
     def pieces(
         self, blocks: Iterable[bytes], size: int | None = None, place: Piece = Piece(b"")
     ) -> Iterator[Piece]:
@@ -107,7 +117,7 @@ class Cutter:
 
         def cut_pending() -> Iterator[Piece]:
             nonlocal place
-            while len(pending) > size and (end := self._cut(pending, size)) and end < len(pending):
+            while len(pending) > size and (end := self._cut(place, pending, size)) and end < len(pending):
                 piece, place = self._split(place, bytes(memoryview(pending)[:end]))
                 del pending[:end]
                 yield piece
@@ -116,7 +126,7 @@ class Cutter:
             if len(pending) > enough:
                 yield from cut_pending()
                 if len(pending) > max(MAX_UNCUT_BYTES, size):
-                    raise UncutError(place.first_line + bool(place.data))
+                    raise UncutError(place.first_line + place.data.count(b"\n"))
                 # Doubling keeps the searches linear in a long sentence.
                 enough = size if len(pending) <= size else min(2 * len(pending), MAX_UNCUT_BYTES)
             pending += block
@@ -174,7 +184,7 @@ class Cutter:
     def _harmless_break(self) -> _Break:
         return _LINE_END if self.by_line and self.file_format == InputFormat.TEXT else _BLANK_LINE
 
-    def _cut(self, data: bytearray, size: int) -> int | None:
+    def _cut(self, place: Piece, data: bytearray, size: int) -> int | None:
         """Where the first piece ends, or None if more of the text is needed to tell."""
         harmless = self._harmless_break
         if end := harmless.last(data, 0, size):

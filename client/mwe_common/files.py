@@ -10,8 +10,12 @@ from mwe_common.errors import InputError, OutputError, UsageError
 from mwe_common.formats import InputFormat, OutputFormat
 
 STANDARD_STREAM = Path("-")
-INPUT_FORMATS = tuple(each.value for each in InputFormat)
-OUTPUT_FORMATS = tuple(each.value for each in OutputFormat)
+INPUT_FORMATS = tuple(each.value for each in InputFormat if not each.has_records)
+RECORD_FORMATS = tuple(each.value for each in InputFormat if each.has_records)
+OUTPUT_FORMATS = tuple(
+    each.value for each in OutputFormat if each not in (OutputFormat.CSV, OutputFormat.TSV)
+)
+_OTHER_NAMES = {"ndjson": "jsonl", "vert": "vertical", "vrt": "vertical"}
 
 COMPRESSIONS: dict[str, Literal["gz", "xz"]] = {".gz": "gz", ".xz": "xz"}
 
@@ -21,7 +25,7 @@ _OTHER_FORMATS = {
     *("json", "jsonld", "yaml", "yml", "toml", "ttl", "rdf", "sql", "db", "sqlite", "pkl", "pickle", "spacy"),
     *("xml", "html", "htm", "xhtml", "tei", "xmi", "folia", "tcf", "naf", "ccl", "xces", "svg", "png", "jpg"),
     *("pdf", "doc", "docx", "odt", "rtf", "epub", "tex", "md", "ppt", "pptx", "ipynb"),
-    *("conll", "conllx", "vert", "vrt", "vertical", "iob", "bio", "ann", "brat"),
+    *("conll", "conllx", "iob", "bio", "ann", "brat"),
 }
 _OTHER_COMPRESSIONS = {"7z", "br", "bz2", "lz4", "lzma", "rar", "tar", "tgz", "zip", "zst"}
 
@@ -35,30 +39,34 @@ def uncompressed(path: Path) -> Path:
 
 
 def extension(path: Path) -> str:
-    return uncompressed(path).suffix.lower().removeprefix(".")
+    """A format's other extensions count as its name."""
+    ending = uncompressed(path).suffix.lower().removeprefix(".")
+    return _OTHER_NAMES.get(ending, ending)
 
 
 def input_format(path: Path, of_standard_input: str) -> str:
     if path == STANDARD_STREAM:
         return of_standard_input
-    if extension(path) in INPUT_FORMATS:
+    if extension(path) in INPUT_FORMATS + RECORD_FORMATS:
         return extension(path)
-    formats = ", ".join(INPUT_FORMATS)
+    formats = ", ".join(INPUT_FORMATS + RECORD_FORMATS)
     if extension(path) in _OTHER_COMPRESSIONS:
         message = f"only .gz and .xz are decompressed; unpack it first. The input formats are {formats}"
     elif extension(path) in {*_OTHER_FORMATS, *OUTPUT_FORMATS}:
         message = (
-            f".{extension(path)} is not an input format; those are {formats}. Save its text as .txt, with a"
-            " blank line between texts, or if it is in one of those formats already, name that with --from"
+            f".{extension(path)} is not an input format; those are {formats}. Save it as one of those,"
+            " or if it is in one of them already, name that with --from"
         )
     else:
-        message = f"cannot tell the format from the name; give --from {'|'.join(INPUT_FORMATS)}"
+        message = (
+            f"cannot tell the format from the name; give --from {'|'.join(INPUT_FORMATS + RECORD_FORMATS)}"
+        )
     raise UsageError(message, file=str(path))
 
 
 def output_format(output: Path, given: str | None, formats: Collection[str] = OUTPUT_FORMATS) -> str | None:
     """The given one, or else the one of `formats` that the name asks for, if any. A name must not mislead."""
-    named = {"ndjson": "jsonl"}.get(extension(output), extension(output))
+    named = extension(output)
     if named in _OTHER_COMPRESSIONS:
         raise UsageError(f"only .gz and .xz are compressed, not .{named}", file=str(output))
     if given or named in formats:

@@ -29,10 +29,18 @@ class InputFormat(StrEnum):
     PARSEMETSV = Format.PARSEMETSV.value
     DAG = "dag"
     TEXT = "txt"
+    CSV = "csv"
+    TSV = "tsv"
+    JSONL = "jsonl"
 
     @property
     def is_table(self) -> bool:
-        return self not in (InputFormat.DAG, InputFormat.TEXT)
+        return self in (InputFormat.CONLLU, InputFormat.CUPT, InputFormat.PARSEMETSV)
+
+    @property
+    def has_records(self) -> bool:
+        """Each with raw text in one of its fields."""
+        return self in (InputFormat.CSV, InputFormat.TSV, InputFormat.JSONL)
 
 
 class OutputFormat(StrEnum):
@@ -40,10 +48,19 @@ class OutputFormat(StrEnum):
     CUPT = Format.CUPT.value
     PARSEMETSV = Format.PARSEMETSV.value
     DAG = InputFormat.DAG.value
-    JSONL = "jsonl"
+    JSONL = InputFormat.JSONL.value
+    VERTICAL = "vertical"
+    # Only of records that came so.
+    CSV = InputFormat.CSV.value
+    TSV = InputFormat.TSV.value
+
+    @property
+    def is_table(self) -> bool:
+        return self in (OutputFormat.CONLLU, OutputFormat.CUPT, OutputFormat.PARSEMETSV)
 
 
 def default_output_format(given: InputFormat, *, finds_mwes: bool) -> OutputFormat:
-    if given in (InputFormat.DAG, InputFormat.CUPT) or (finds_mwes and given == InputFormat.PARSEMETSV):
+    is_kept = given in (InputFormat.DAG, InputFormat.CUPT) or given.has_records
+    if is_kept or (finds_mwes and given == InputFormat.PARSEMETSV):
         return OutputFormat(given)
     return OutputFormat.CUPT if finds_mwes else OutputFormat.CONLLU

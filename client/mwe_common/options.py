@@ -55,6 +55,8 @@ class MarginalsFileOptions(_FileOptions, total=False):
 
 class TagFileOptions(MarginalsFileOptions, total=False):
     to_format: str | None
+    # Of CSV, TSV or JSON lines: the field that has the text.
+    text_field: str | None
     keep_mwes: bool
     confidences: bool
 

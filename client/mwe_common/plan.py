@@ -25,10 +25,14 @@ from mwe_common.options import (
     TagFileOptions,
     refuse_unknown,
 )
+from mwe_common.reading import name_of
 from mwe_common.requests import FileRequest, request_of
 
 _OPTIONS = {Verb.TAG: TagFileOptions, Verb.MARGINALS: MarginalsFileOptions, Verb.SEGMENT: SegmentFileOptions}
-_IN_EVERY_REQUEST = "model", "by_line", "on_error", "min_confidence", "keep_mwes", "confidences", "strategy"
+_IN_EVERY_REQUEST = (
+    *("model", "by_line", "text_field", "on_error"),
+    *("min_confidence", "keep_mwes", "confidences", "strategy"),
+)
 
 
 class Transfer(NamedTuple):
@@ -45,13 +49,18 @@ class Transfer(NamedTuple):
 
 
 def files_in(
-    folder: FileName, output: FileName | None = None, *, from_format: str | None = None
+    folder: FileName,
+    output: FileName | None = None,
+    *,
+    from_format: str | None = None,
+    text_field: str | None = None,
 ) -> list[Path]:
     """The files that tagging a folder reads, given the folder that it writes."""
     folder, output = Path(folder), Path(output) if output else None
     if output and output.resolve() == folder.resolve():
         raise UsageError("results would be taken for inputs here; name another folder", file=str(output))
-    wanted = [from_format] if from_format else files.INPUT_FORMATS
+    usual = files.INPUT_FORMATS if text_field is None else files.RECORD_FORMATS
+    wanted = [from_format] if from_format else usual
     if not (found := files.walk(folder, wanted, without=output)):
         raise UsageError(f"the folder has no file that ends in .{', .'.join(wanted)}", file=str(folder))
     if output:
@@ -95,6 +104,8 @@ class FileRun:
             # This is the graver fault, so it is named first.
             files.refuse_to_overwrite([output], [self.lexicon, *named])
             possible = [OutputFormat.JSONL] if self.verb == Verb.MARGINALS else files.OUTPUT_FORMATS
+            if any(self._format_of(path) in files.RECORD_FORMATS for path in named):
+                possible = list(OutputFormat)
             to_format = files.output_format(output, to_format, possible)
 
         shared = {name: self.options.get(name) for name in _IN_EVERY_REQUEST} | {"verb": self.verb}
@@ -129,7 +140,8 @@ class FileRun:
             yield path, Path(files.uncompressed(path).stem)
             return
         folder = output if isinstance(output, Path) else None
-        for file in files_in(path, folder, from_format=self.options.get("from_format")):
+        wanted = {name: self.options.get(name) for name in ("from_format", "text_field")}
+        for file in files_in(path, folder, **wanted):
             yield file, _place_of(file, path)
 
     def _format_of(self, source: Path) -> str:
@@ -137,6 +149,9 @@ class FileRun:
         return self.options.get("from_format") or files.input_format(source, usual)
 
     def _check(self, transfers: list[Transfer], *, names_are_ours: bool) -> None:
+        for source, _, _, request in transfers:
+            if fault := request.record_fault():
+                raise UsageError(fault, file=name_of(source))
         resume = self.options.get("resume")
         if resume and not all(each.is_resumable for each in transfers):
             raise UsageError("--resume needs files to read, and -o")

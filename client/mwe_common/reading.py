@@ -17,7 +17,7 @@ from mwe_common.cutting import (
     blocks_of,
     has_rows,
 )
-from mwe_common.errors import InputError, UsageError
+from mwe_common.errors import InputError, UsageError, errors_in
 from mwe_common.files import STANDARD_STREAM
 from mwe_common.formats import InputFormat
 
@@ -53,14 +53,10 @@ def read_pieces(
     path: Path, blocks: Iterable[bytes], cutter: Cutter, size: int | None = None
 ) -> Iterator[Piece]:
     try:
-        yield from cutter.pieces(blocks, size)
+        with errors_in(name_of(path)):
+            yield from cutter.pieces(blocks, size)
     except UncutError as error:
-        ending = (
-            "line break ends this line"
-            if cutter.file_format == InputFormat.TEXT
-            else "blank line ends this sentence"
-        )
-        message = f"no {ending} within the limit of {MAX_UNCUT_BYTES:,} bytes"
+        message = f"{cutter.lack_of_ending} within the limit of {MAX_UNCUT_BYTES:,} bytes"
         raise InputError(message, file=name_of(path), line=error.line) from None
 
 
@@ -86,8 +82,8 @@ def checksum_of(path: Path) -> list[int]:
     return [size, crc]
 
 
-def read_utf8(path: Path, encoding: str) -> Iterator[bytes]:
-    """Blocks of UTF-8, which may end inside a character, without a byte order mark."""
+def read_utf8(path: Path, encoding: str, *, keeps_bom: bool = False) -> Iterator[bytes]:
+    """Blocks of UTF-8, which may end inside a character."""
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
@@ -107,7 +103,7 @@ def read_utf8(path: Path, encoding: str) -> Iterator[bytes]:
             message = f"the bytes are not valid {encoding}; name the file's encoding with --encoding"
             raise InputError(message, file=name_of(path), line=line) from None
         line += recoded.count(b"\n")
-        yield recoded if number else recoded.removeprefix(codecs.BOM_UTF8)
+        yield recoded if number or keeps_bom else recoded.removeprefix(codecs.BOM_UTF8)
 
 
 def _blocks(path: Path) -> Iterator[bytes]:

@@ -14,8 +14,9 @@ from msgspec import Meta, Struct
 from mwe_common.choices import OnError, Strategy, Verb
 from mwe_common.cutting import Chunk, Cutter, Piece
 from mwe_common.errors import RequestError
-from mwe_common.formats import CONLLU_COLUMNS, InputFormat, OutputFormat
+from mwe_common.formats import CONLLU_COLUMNS, Format, InputFormat, OutputFormat
 from mwe_common.options import SegmentOptions, Sentences, TagOptions, refuse_unknown
+from mwe_common.record_cutting import RecordCutter
 from mwe_common.results import Word
 
 Request = TypeVar("Request", bound=Struct)
@@ -111,6 +112,7 @@ class FileRequest(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen
     to_format: OutputFormat | None = msgspec.field(default=None, name="to")
     encoding: str = "utf-8"
     by_line: bool = False
+    text_field: str | None = None
     model: str | None = None
     chosen: bool = False
     strategy: Strategy = Strategy.CRF
@@ -121,7 +123,24 @@ class FileRequest(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen
 
     @property
     def cutter(self) -> Cutter:
+        if self.from_format.has_records:
+            writes_table = bool(self.to_format and self.to_format.is_table)
+            return RecordCutter(self.from_format, text_field=self.text_field, writes_table=writes_table)
         return Cutter(self.from_format, self.by_line)
+
+    def record_fault(self) -> str | None:
+        """Why its options do not suit records, or suit only them."""
+        given, wanted = self.from_format, self.to_format
+        if not given.has_records:
+            if self.text_field is not None:
+                return f"only csv, tsv and jsonl have a text field, and this is read as {given}; give --from"
+            is_for_records = wanted in (OutputFormat.CSV, OutputFormat.TSV)
+            return f"only records that came as {wanted} are written so" if is_for_records else None
+        if self.verb not in (Verb.TAG, Verb.CHOOSE):
+            return f"records are only tagged; {self.verb} reads the other formats"
+        if wanted and wanted not in (given, *Format, OutputFormat.VERTICAL):
+            return f"these records come back as {given}, or as a table of words such as cupt; not as {wanted}"
+        return None
 
     def query(self) -> dict[str, Any]:
         """The options that are not the defaults."""

@@ -138,6 +138,8 @@ class ModelInfo:
     device: str
     bundled: bool
     checksum: str
+    # Of those labels that are PARSEME's: a line, with an example.
+    label_meanings: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from msgspec.structs import replace
 
 from mwe_common.choices import Verb
-from mwe_common.cutting import Chunk, Cutter, Joiner, Piece
+from mwe_common.cutting import Chunk, Cutter, Piece
 from mwe_common.errors import LimitError, ModelError
 from mwe_common.requests import FileRequest
 from mwe_common.results import ModelInfo, Summary
@@ -56,7 +56,9 @@ def in_thread(work: Callable[[], Value]) -> Future[Value]:
 
 def choose_model(samples: Iterable[Piece], request: FileRequest, tagging: Tagging) -> str | None:
     """The model of the first sample that one fits, or None if there are too few words to tell."""
-    asking = FileRequest(Verb.CHOOSE, from_format=request.from_format, by_line=request.by_line)
+    asking = FileRequest(
+        Verb.CHOOSE, from_format=request.from_format, by_line=request.by_line, text_field=request.text_field
+    )
     refusal, sampled_bytes = None, 0
     for sample in samples:
         # A sample that is too large for the server goes in parts, and the model of most of them is its own.
@@ -97,7 +99,7 @@ class Sender:
         def in_parts(parts: list[Chunk]) -> TaggedChunk:
             # One after the other, which keeps to the number of requests that may be in flight.
             replies = [self.send(part, cutter, request_of)() for part in parts]
-            data = b"".join(map(Joiner().join, (reply.data for reply in replies)))
+            data = b"".join(map(cutter.joiner().join, (reply.data for reply in replies)))
             return TaggedChunk(data, sum((reply.summary for reply in replies), Summary()), replies[0].workers)
 
         def wait() -> TaggedChunk:
@@ -109,7 +111,8 @@ class Sender:
                     raise
                 if not (parts := cutter.halves(chunk, inside_paragraphs=True)):
                     beside = ", with its lexicon or companion" if request.lexicon or chunk.companion else ""
-                    message = f"this sentence is too large even alone{beside}: {error.message}"
+                    unit = "record" if cutter.file_format.has_records else "sentence"
+                    message = f"this {unit} is too large even alone{beside}: {error.message}"
                     raise LimitError(message, line=chunk.text.first_filled_line) from None
             self._refused_bytes = min(self._refused_bytes, size)
             return in_parts(parts)

@@ -13,12 +13,12 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from mwe_common import files
+from mwe_common import files, vertical
 from mwe_common.choices import OnError, Verb
 from mwe_common.cutting import Chunk, Joiner, Piece, blocks_with_lf
 from mwe_common.drafts import Draft, Note, ResumeError
 from mwe_common.errors import InputError, ModelError, ServerError, TaggerError
-from mwe_common.formats import InputFormat
+from mwe_common.formats import InputFormat, OutputFormat
 from mwe_common.plan import FileRun, Transfer
 from mwe_common.reading import checksum_of, name_of, read_chunks, read_pieces, read_utf8, read_whole
 from mwe_common.requests import FileRequest
@@ -41,6 +41,20 @@ class _File:
     names: dict[str, str]
     draft: Draft | None = None
     summary: Summary = field(default_factory=Summary)
+    # In the vertical format, a file is a document, which its first and last writes open and close.
+    has_begun: bool = False
+    is_closed: bool = False
+
+    def write(self, data: bytes, summary: Summary, **more: object) -> None:
+        source, _, output, request = self.transfer
+        if request.to_format == OutputFormat.VERTICAL and not self.has_begun:
+            data = vertical.start_tag("doc", name_of(source)).encode() + data
+        self.has_begun = True
+        if self.draft:
+            note = {"summary": msgspec.to_builtins(summary), "named": request.model}
+            self.draft.write(data, note | {"header": self.joiner.header.decode()} | more)
+        elif not isinstance(output, Path):
+            files.write_all(output, data)
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:
@@ -102,7 +116,9 @@ class _Stream:
     def _send_file(self, transfer: Transfer) -> None:
         source, companion, output, request = transfer
         names = {"": name_of(source), "companion": str(companion), "lexicon": str(self._run.lexicon)}
-        file = _File(transfer, self._joiner, names)
+        # Tables that go to one stream share their line of column names.
+        joiner = request.cutter.joiner()
+        file = _File(transfer, self._joiner if type(joiner) is Joiner else joiner, names)
         chunks_done = self._open(file, output) if isinstance(output, Path) else 0
         if file.draft and file.draft.is_whole:
             self._advance(file, source.stat().st_size, 0)
@@ -122,7 +138,8 @@ class _Stream:
     def _chunks_and_requests(self, file: _File) -> tuple[Iterator[Chunk], Callable[[Chunk], FileRequest]]:
         """With no model named, one is chosen for the whole file, whatever the size of its chunks."""
         source, companion, _, request = file.transfer
-        request, blocks = replace(request, lexicon=self._lexicon), read_utf8(source, self._encoding)
+        request = replace(request, lexicon=self._lexicon)
+        blocks = read_utf8(source, self._encoding, keeps_bom=request.from_format.has_records)
         blocks = blocks_with_lf(blocks) if request.from_format == InputFormat.TEXT else blocks
 
         def chunks_of(blocks: Iterable[bytes]) -> Iterator[Chunk]:
@@ -151,7 +168,8 @@ class _Stream:
         file.draft = Draft(output, self._identity(file.transfer) if file.transfer.is_resumable else None)
         self._drafts.append(file.draft)
         notes = file.draft.open(resume=self._options.get("resume", False))
-        file.joiner = Joiner(notes[-1]["header"].encode() if notes else b"")
+        file.joiner = file.transfer.request.cutter.joiner(notes[-1]["header"].encode() if notes else b"")
+        file.has_begun, file.is_closed = bool(notes), any(note.get("closes") for note in notes)
         file.summary = sum((msgspec.convert(note["summary"], Summary) for note in notes), Summary())
         # To name the model that was chosen changes nothing, unless that left sentences unannotated.
         same_models = [] if file.summary.unannotated else [file.summary.model]
@@ -185,18 +203,14 @@ class _Stream:
             if file.summary.checksums.get(name, checksum) != checksum:
                 raise ServerError(f"the server's model {name} changed in the middle of the file")
         faults = [dataclasses.replace(fault, file=file.names[fault.file]) for fault in summary.faults]
-        summary, data = dataclasses.replace(summary, faults=faults), file.joiner.join(data)
-        if file.draft:
-            named, header = file.transfer.request.model, file.joiner.header.decode()
-            file.draft.write(
-                data, {"summary": msgspec.to_builtins(summary), "named": named, "header": header}
-            )
-        elif not isinstance(file.transfer.output, Path):
-            files.write_all(file.transfer.output, data)
+        summary = dataclasses.replace(summary, faults=faults)
+        file.write(file.joiner.join(data), summary)
         file.summary += summary
         self._advance(file, size, summary.words)
 
     def _finish(self, file: _File) -> None:
+        if file.transfer.request.to_format == OutputFormat.VERTICAL and not file.is_closed:
+            file.write(b"</doc>\n", Summary(), closes=True)
         if file.draft:
             file.draft.finish()
         self._total += file.summary

@@ -12,6 +12,8 @@ from mwe_models.pipeline.engine import Engine, announce_compiling
 from mwe_server.errors import RefusalError
 from mwe_server.jobs import Answer, Job, JsonJob, Result, Setup
 
+_MEDIA_TYPES: dict[str, str] = {OutputFormat.JSONL: "application/x-ndjson", OutputFormat.CSV: "text/csv"}
+
 
 def start(setup: Setup) -> tuple[Engine, Answer]:
     announce_compiling()
@@ -47,6 +49,4 @@ def _steps(engine: Engine, job: Job) -> Steps[Result]:
     if job.verb == Verb.CHOOSE:
         return Result(Summary(), [msgspec.json.encode(ChoiceReply(engine.choose(job)))])
     pieces, summary, file_format = yield from engine.tag_file(job)
-    return Result(
-        summary, pieces, "application/x-ndjson" if file_format == OutputFormat.JSONL else "text/plain"
-    )
+    return Result(summary, pieces, _MEDIA_TYPES.get(str(file_format), "text/plain"))

@@ -112,7 +112,7 @@ class Dispatcher:
         """The job's queue, and about how many tokens it has."""
         if isinstance(job, FileRequest):
             model, is_dag, data = job.model, job.from_format == InputFormat.DAG, job.chunk.text.data
-            tokens = len(data) // (_BYTES_A_WORD if job.from_format == InputFormat.TEXT else _BYTES_A_ROW)
+            tokens = len(data) // (_BYTES_A_ROW if job.from_format.is_table or is_dag else _BYTES_A_WORD)
             other_bytes = len(job.lexicon) + len(job.chunk.companion.data if job.chunk.companion else b"")
         else:
             try:

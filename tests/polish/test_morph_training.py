@@ -255,3 +255,15 @@ def test_eval_gives_concrafts_figures_for_its_saved_output(mwe_models, corpora):
         (report[name]["precision"], report[name]["recall"])
         for name in ("tags", "unknown_tags", "ambiguous_tags", "ambiguous_words", "sentence_ends")
     ] == [*[(0.8725, 0.8735), (0.3110, 0.3287), (0.3436, 0.4167), (0.3952, 0.4792), (0.9152, 0.9157)]]
+
+
+def test_a_corpus_with_other_tags_implies_its_tagset(train):
+    text = conllu("Kot kot rzecz:lp", "śpi spać czas:lp", ". . znak") + conllu(
+        "Koty kot rzecz:lm", "śpią spać czas:lm", ". . znak"
+    )
+    model, log = train("a.conllu", text * 20)
+    tagger = load(model)
+    tagging = tagger.tag(analyse_text("Koty śpią.", tagger.analyser).lattice)
+
+    assert "a tagset of its own, with 3 parts of speech" in log
+    assert tagging.tag.select(tagging.path).strings() == ["rzecz:lm", "czas:lm", "znak"]

@@ -224,3 +224,22 @@ def test_a_damaged_model_or_a_taken_port_stops_the_start(server, toy_model, tmp_
         "torn: the model is damaged" in run("mwe-server", "--port", 0, "--models", tmp_path, status=1).stderr
     )
     assert "cannot listen" in run("mwe-server", "--port", httpx.URL(server).port, status=1).stderr
+
+
+def test_every_example_of_the_api_docs_succeeds_as_it_stands(http):
+    """As /docs sends one: with the first kind of body, and each parameter that has a default."""
+    document, sent = http.get("/openapi.json").json(), {}
+    for route, operations in document["paths"].items():
+        for method, operation in operations.items():
+            schemas = {each["name"]: each["schema"] for each in operation.get("parameters", ())}
+            request = {
+                "params": {name: schema["default"] for name, schema in schemas.items() if "default" in schema}
+            }
+            if method == "post":
+                kind, body = next(iter(operation["requestBody"]["content"].items()))
+                name = body["schema"].get("$ref", "").rpartition("/")[2]
+                [example] = document["components"]["schemas"][name]["examples"] if name else [body["example"]]
+                request["json" if kind == "application/json" else "content"] = example
+            sent[route] = http.request(method, route, **request).status_code
+
+    assert sent == dict.fromkeys(document["paths"], 200)

@@ -3,6 +3,7 @@
 import typer
 
 from mwe_models.cli import (
+    check,
     evaluate,
     report,
     stats,
@@ -35,4 +36,5 @@ train.command("mumuls")(train_mumuls.mumuls)
 app.add_typer(train, name="train")
 app.command("eval")(evaluate.evaluate)
 app.command("report")(report.report)
+app.command("check")(check.check)
 app.command("stats")(stats.stats)

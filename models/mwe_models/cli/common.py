@@ -5,11 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mwe_common.errors import TaggerError
+from mwe_common.files import walk, write_all
 from mwe_common.formats import Format
 from mwe_common.version import installed_version
 
@@ -44,6 +46,18 @@ def errors_as_exit_status() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
+def tables_in(paths: Iterable[Path]) -> list[Path]:
+    """Each file once, with a folder standing for its tables."""
+    files = []
+    for path in paths:
+        with errors_as_exit_status():
+            found = walk(path, list(Format), without=None) if path.is_dir() else [path]
+        if not found:
+            raise typer.BadParameter(f"{path} has no file that ends in .{', .'.join(Format)}")
+        files += found
+    return list({file.resolve(): file for file in files}.values())
+
+
 def plain_console(*, stderr: bool = False) -> Console:
     """One on which a corpus's text stays text, and which folds no line in a pipe."""
     from rich.console import Console
@@ -52,6 +66,13 @@ def plain_console(*, stderr: bool = False) -> Console:
     if not console.is_terminal:
         console.width = 200
     return console
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """In UTF-8, whatever the locale, since they hold a corpus's words."""
+    sys.stdout.flush()
+    write_all(sys.stdout.buffer, "".join(f"{line}\n" for line in lines).encode())
+    sys.stdout.buffer.flush()
 
 
 def print_table(headings: Sequence[str], sections: Iterable[Iterable[Sequence[str]]]) -> None:

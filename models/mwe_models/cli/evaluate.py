@@ -15,7 +15,7 @@ import typer
 
 from mwe_common.errors import InputError
 from mwe_common.formats import Format
-from mwe_models.cli.common import Encoding, Json, errors_as_exit_status, print_table
+from mwe_models.cli.common import Encoding, Json, errors_as_exit_status, print_lines, print_table
 
 if TYPE_CHECKING:
     from mwe_models.corpus.files import Corpus, Texts
@@ -38,6 +38,9 @@ def evaluate(
         list[Path] | None,
         typer.Option(help="Training data, to score seen and unseen MWEs apart. May be repeated."),
     ] = None,
+    errors: Annotated[
+        bool, typer.Option("--errors", help="Also list each missed, false and partly right MWE.")
+    ] = False,
     as_json: Json = False,
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Leave out of both files a sentence that either has wrong.")
@@ -52,12 +55,18 @@ def evaluate(
     from mwe_models.corpus.files import Texts, read_corpus
     from mwe_models.polish.corpora import is_dag
 
+    texts = Texts(encoding)
+
+    def score_segments() -> None:
+        if errors:
+            raise typer.BadParameter("it lists MWEs, and the gold file has none", param_hint="--errors")
+        _score_segments(gold, predicted, file_format, texts, as_json)
+
     with errors_as_exit_status():
-        texts = Texts(encoding)
         if skip_bad:
             texts.left_out.update(_bad_sentences([gold, predicted], file_format, encoding))
         if file_format == Scored.DAG or (file_format is None and (is_dag(gold) or is_dag(predicted))):
-            _score_segments(gold, predicted, file_format, texts, as_json)
+            score_segments()
             return
 
         def read(paths: list[Path]) -> Corpus:
@@ -72,9 +81,9 @@ def evaluate(
 
         theirs = read([gold])
         if not theirs.annotated_words.any() and (file_format or extension(gold)) == Scored.CONLLU:
-            _score_segments(gold, predicted, file_format, texts, as_json)
+            score_segments()
         else:
-            _score_mwes(theirs, read([predicted]), read(train) if train else None, as_json)
+            _score_mwes(theirs, read([predicted]), read(train) if train else None, as_json, errors)
 
 
 def _bad_sentences(paths: list[Path], file_format: str | None, encoding: str) -> dict[Path, set[int]]:
@@ -118,7 +127,8 @@ def _score_segments(
         print_table(["By span", *_HEADINGS], [rows])
 
 
-def _score_mwes(theirs: Corpus, ours: Corpus, train: Corpus | None, as_json: bool) -> None:
+def _score_mwes(theirs: Corpus, ours: Corpus, train: Corpus | None, as_json: bool, errors: bool) -> None:
+    from mwe_models.report import mistakes
     from mwe_models.scoring import parseme
 
     lines = parseme.evaluate(theirs, ours, train)
@@ -126,7 +136,8 @@ def _score_mwes(theirs: Corpus, ours: Corpus, train: Corpus | None, as_json: boo
         if count := int((~corpus.batch.any_word(corpus.annotated_words)).sum()):
             print(f"{corpus.paths[0]}: unannotated sentences {effect}: {count:,}", file=sys.stderr)
     if as_json:
-        print(json.dumps(_report(lines), indent=2))
+        listed = {"errors": mistakes.by_expression(theirs, ours)} if errors else {}
+        print(json.dumps(_report(lines) | listed, indent=2))
         return
     for title, measure in (("MWE-based", "mwe_based"), ("Token-based", "token_based")):
         scored = [line for line in lines if getattr(line, measure)]
@@ -139,6 +150,8 @@ def _score_mwes(theirs: Corpus, ours: Corpus, train: Corpus | None, as_json: boo
         ]
         print_table([title, *_HEADINGS], sections)
         print()
+    if errors:
+        print_lines(mistakes.as_text(mistakes.by_expression(theirs, ours)))
 
 
 def _row(name: str, score: Score, shares: Sequence[float] = ()) -> list[str]:

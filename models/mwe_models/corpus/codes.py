@@ -1,5 +1,6 @@
 """PARSEME's MWE codes: `1:VID` opens MWE 1, `1` continues it, and `1;2:IRV` puts a word in two."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -23,6 +24,8 @@ CATEGORY = re.compile(r"[^\s;:|]+")
 # PARSEME's working corpora have these for the category of a candidate that the annotators rejected.
 _REJECTED = re.compile("no[nt][-_]?v?mwe", re.IGNORECASE)
 _CODE = re.compile(rf"({NUMBER.pattern})(?::({CATEGORY.pattern}))?")
+CONFIDENCE_COMMENT = "mwe_confidence"
+_CONFIDENCE = re.compile(rf"\b({NUMBER.pattern}):([01](?:\.[0-9]+)?)(?!\S)")
 
 
 def is_rejection(category: str) -> bool:
@@ -46,7 +49,8 @@ class Annotation(NamedTuple):
         return self
 
 
-def read_codes(table: Table, *, need_categories: bool) -> Annotation:
+def read_codes(table: Table, *, need_categories: bool, confidences: bool = False) -> Annotation:
+    """With `confidences`, an MWE has the one that its sentence's comment gives, or else NaN."""
     cells = code_cells(table)
     annotated = cells.map(lambda cell: cell not in NO_VALUE, np.bool_)[table.word_rows]
     # CoNLL-U has no mark for "no MWE": if a file has any code, the words without one are in none.
@@ -91,14 +95,33 @@ def read_codes(table: Table, *, need_categories: bool) -> Annotation:
         if need_categories and (sentence, number) not in categories:
             message = f"MWE {number} has no category; expected the like of {number}:VID on its first word"
             faults.setdefault(sentence, InputError(message, line=line))
+    stated, otherwise = (_confidences(table), math.nan) if confidences else ({}, 1.0)
     marked = sorted(
-        Mwe(key[0], tuple(sorted(indexes)), categories.get(key, UNLABELLED))
+        Mwe(key[0], tuple(sorted(indexes)), categories.get(key, UNLABELLED), stated.get(key, otherwise))
         for key, indexes in members.items()
         if indexes and key[0] not in faults
     )
     rejections = set(filter(is_rejection, set(categories.values())))
     mwes = [mwe for mwe in marked if mwe.category not in rejections]
     return Annotation(mwes, [mwe for mwe in marked if mwe.category in rejections], annotated, faults)
+
+
+def _confidences(table: Table) -> dict[tuple[int, int], float]:
+    return {
+        (sentence, int(number)): float(confidence)
+        for sentence, comment in table.comment_values(CONFIDENCE_COMMENT).items()
+        for number, confidence in _CONFIDENCE.findall(comment)
+    }
+
+
+def unannotated_words(table: Table, annotation: Annotation) -> Bools:
+    """Those that are marked so. CoNLL-U with no code at all may be tagged text in which nothing was found."""
+    if MWE_COLUMN in table.names:
+        return ~annotation.annotated_words
+    marked = np.isin(
+        np.arange(len(table.sentence_starts) - 1), table.sentences_at(table.comment_lines(UNANNOTATED))
+    )
+    return marked.repeat(np.diff(table.sentence_starts))
 
 
 def code_cells(table: Table) -> Column:

@@ -1,7 +1,7 @@
 """Annotated corpora on disk, read whole for training and scoring, or streamed."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,6 +53,8 @@ def _without_blocks(text: bytes, left_out: set[int]) -> bytes:
 class Corpus:
     batch: Batch
     mwes: list[Mwe]
+    # Candidates that are marked as no MWE.
+    rejected: list[Mwe]
     annotated_words: Bools
     word_line_numbers: Ints
     # Each sentence's file, as an index into `paths`.
@@ -103,13 +105,15 @@ def read_corpus(
         skipped += [InputError(error.message, line=error.line, file=str(path)) for error in errors]
 
     counts = [table.batch.sentence_count for table in tables]
+
+    def in_corpus(by_table: Iterable[list[Mwe]]) -> list[Mwe]:
+        placed = zip(by_table, offsets_of(counts).tolist(), strict=False)
+        return [mwe._replace(sentence=mwe.sentence + offset) for mwes, offset in placed for mwe in mwes]
+
     return Corpus(
         batch=Batch.concatenate([table.batch for table in tables]),
-        mwes=[
-            mwe._replace(sentence=mwe.sentence + offset)
-            for annotation, offset in zip(annotations, offsets_of(counts).tolist(), strict=False)
-            for mwe in annotation.mwes
-        ],
+        mwes=in_corpus(annotation.mwes for annotation in annotations),
+        rejected=in_corpus(annotation.rejected for annotation in annotations),
         annotated_words=np.concatenate([annotation.annotated_words for annotation in annotations]),
         word_line_numbers=np.concatenate([table.word_line_numbers for table in tables]),
         sentence_files=np.repeat(files, counts),

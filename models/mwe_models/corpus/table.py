@@ -78,6 +78,15 @@ class Table:
         found = zip(self.sentences_at(lines).tolist(), matches, strict=True)
         return {sentence: match[1].decode().strip() for sentence, match in found if match and sentence >= 0}
 
+    def sentence_ids(self) -> list[str]:
+        """Each one's `sent_id`, or else the id in its `source_sent_id`, or else its number in the file."""
+        sources = {
+            at: value.split()[-1] for at, value in self.comment_values("source_sent_id").items() if value
+        }
+        own = self.comment_values("sent_id")
+        numbers = enumerate(self.sentence_numbers.tolist())
+        return [own.get(at) or sources.get(at) or str(number) for at, number in numbers]
+
     def sentences_at(self, lines: Ints) -> Ints:
         """The sentence that each line is part of, or -1 in a block that has no words."""
         by_block = np.full(len(self.line_starts), -1)

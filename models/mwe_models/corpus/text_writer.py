@@ -21,7 +21,7 @@ def write_text(
     file_format: Format = Format.CONLLU,
     *,
     paragraphs: bool,
-    first_offset: int | None = None,
+    first_offset: int | Ints | None = None,
     mwes: Sequence[Mwe] = (),
     scored: Collection[Mwe] = (),
     unannotated: Bools | None = None,
@@ -101,7 +101,7 @@ class _Rows:
     def no_space(self) -> Ints:
         return np.insert(self.tight & ~self._in_range, self.firsts, self.tight[self._lasts]).astype(np.int64)
 
-    def misc(self, first_offset: int | None) -> tuple[Column | Ints, ...]:
+    def misc(self, first_offset: int | Ints | None) -> tuple[Column | Ints, ...]:
         words, values = self._words, ["_", NO_SPACE, GUESSED, f"{GUESSED}|{NO_SPACE}"]
         ids = self.no_space() + 2 * np.insert(words.guessed, self.firsts, False)
         if first_offset is None:

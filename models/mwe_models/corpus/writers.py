@@ -10,13 +10,13 @@ from mwe_common.cutting import Joiner
 from mwe_common.formats import CONLLU_COLUMNS, MWE_COLUMN, Format
 from mwe_models.corpus import spans
 from mwe_models.corpus.batch import NO_VALUE, Column, Mwe
-from mwe_models.corpus.codes import may_have_codes, misc_with_code, numbered, write_codes
+from mwe_models.corpus.codes import CONFIDENCE_COMMENT, may_have_codes, misc_with_code, numbered, write_codes
 from mwe_models.corpus.spacing import NO_SPACE
 from mwe_models.corpus.table import UNANNOTATED, Table
 from mwe_models.jit import Bools, Ints
 
 SOURCE_COMMENT = "# source_sent_id = . . "
-_CONFIDENCE = "# mwe_confidence ="
+_CONFIDENCE = f"# {CONFIDENCE_COMMENT} ="
 
 # Further comment lines, by sentence.
 Comments = Mapping[int, Sequence[str]]

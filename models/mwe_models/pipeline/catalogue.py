@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from mwe_common.errors import ModelError, quote
 from mwe_common.results import ModelInfo
+from mwe_models.corpus.categories import meanings_of
 from mwe_models.kinds import FAST, NETWORK, Kind, kind_of
 from mwe_models.store import BUNDLED, MANIFEST, ModelFolder
 
@@ -44,6 +45,7 @@ class Entry:
             device=device if self.kind.needs_torch else "cpu",
             bundled=self.bundled,
             checksum=self.folder.checksum,
+            label_meanings=meanings_of(self.folder.manifest.labels) if self.kind.finds_mwes else {},
             **self.folder.manifest.model_dump(include={field.name for field in fields(ModelInfo)}),
         )
 

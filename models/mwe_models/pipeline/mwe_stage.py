@@ -157,7 +157,7 @@ def text_as_file(text: RawText, foreign: Bools, finder: Finder, request: FileReq
         text.words,
         Format(str(request.to_format)),
         paragraphs=not request.by_line,
-        first_offset=text.piece.first_offset,
+        first_offset=text.offsets,
         mwes=found.mwes,
         scored=found.mwes if request.confidences else (),
         unannotated=left_out,

@@ -3,30 +3,28 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Any
 
 import msgspec
 
 from mwe_common.choices import Strategy, Verb
-from mwe_common.cutting import MAX_PARAGRAPH_BYTES, Chunk, Piece, with_lf
+from mwe_common.cutting import Chunk, Piece
 from mwe_common.errors import BulkError, InputError, errors_in
 from mwe_common.formats import InputFormat
 from mwe_common.requests import FileRequest, GivenSentence, SegmentRequest, TagRequest, TextsRequest
 from mwe_models.corpus.expressions import expression_of, lexicon_of
 from mwe_models.mwe.choice import DEFAULT_OPTIONS, MweOptions
-from mwe_models.pipeline import records
+from mwe_models.pipeline import joined_texts, records
 from mwe_models.pipeline.batching import Steps
 from mwe_models.pipeline.planning import Planner
 from mwe_models.pipeline.records import Record
 from mwe_models.pipeline.recovery import smaller_chunks
-from mwe_models.pipeline.slices import Done, Tally, in_slices
+from mwe_models.pipeline.slices import Done, Tally, halves, in_slices, runs_within
 from mwe_models.pipeline.stages import Stages
 from mwe_models.text.languages import Sample
 
 _SLICE_WORDS = 50_000
-# It ends a paragraph, and nothing in one paragraph bears on another.
-_BETWEEN_TEXTS = "\n\n"
 
 
 @dataclass
@@ -63,7 +61,7 @@ def tag_input(
         model=given.model,
         strategy=given.strategy if isinstance(given, SegmentRequest) else Strategy.CRF,
     )
-    chunk = Chunk(Piece(given.dag.encode())) if given.dag else _chunk_of(given.text or "")
+    chunk = Chunk(Piece(given.dag.encode())) if given.dag else joined_texts.chunk_of([given.text or ""])
     if sentences is not None:
         records.check_limits(sentences, planner.limits)
     samples = planner.samples(request, chunk) if sentences is None else _samples_of(sentences)
@@ -83,12 +81,11 @@ def tag_texts(planner: Planner, given: TextsRequest, max_bytes: int | None) -> S
     request = FileRequest(
         from_format=InputFormat.TEXT, by_line=given.by_line, model=given.model, chosen=given.chosen
     )
-    sizes = [len(text.encode()) + len(_BETWEEN_TEXTS) for text in texts]
-    # Each result is a record, which takes more memory than an empty text would say.
-    slices = list(_slices_of([max(size, 16) for size in sizes], MAX_PARAGRAPH_BYTES))
+    sizes = joined_texts.sizes_of(texts)
+    slices = joined_texts.runs_of(sizes)
 
     def joined(numbers: range) -> Chunk:
-        return _chunk_of(_BETWEEN_TEXTS.join(texts[numbers.start : numbers.stop]))
+        return joined_texts.chunk_of(texts[numbers.start : numbers.stop])
 
     samples = chain.from_iterable(planner.samples(request, joined(numbers)) for numbers in slices)
     stages = planner.stages(request, planner.model_for(request, samples, may_be_slight=False), options)
@@ -104,7 +101,7 @@ def tag_texts(planner: Planner, given: TextsRequest, max_bytes: int | None) -> S
         if len(numbers) == 1:
             error.message = f"texts[{given.first_index + numbers.start}]: {error.message}"
             raise error
-        return _halves(numbers)
+        return halves(numbers)
 
     items = _Items(max_bytes, sum(sizes))
     yield from in_slices(
@@ -130,7 +127,7 @@ def _tag_sentences(
     def recover(numbers: range, error: InputError) -> list[range]:
         if isinstance(error, BulkError):
             if len(numbers) > 1:
-                return _halves(numbers)
+                return halves(numbers)
             error.message = f"sentences[{numbers.start}]: {error.message}"
         raise error
 
@@ -151,7 +148,7 @@ def _reply(stages: Stages, key: str, done: Done[list[Any]]) -> Done[Record]:
 
 def _by_text(sentences: list[Record], texts: Sequence[str]) -> list[Record]:
     """Deal out the sentences of the joined texts, with offsets from the start of their own."""
-    origins = list(accumulate((len(text) + len(_BETWEEN_TEXTS) for text in texts), initial=0))
+    origins = joined_texts.origins_of(texts).tolist()
     results: list[Record] = [{"sentences": []} for _ in texts]
     for sentence in sentences:
         number = bisect_right(origins, sentence["words"][0]["start"]) - 1
@@ -171,10 +168,6 @@ def _options_of(given: TagRequest | TextsRequest) -> MweOptions:
         return MweOptions(given.min_confidence, lexicon_of(entries))
 
 
-def _chunk_of(text: str) -> Chunk:
-    return Chunk(Piece(with_lf(text.encode())))
-
-
 def _samples_of(sentences: Sequence[GivenSentence]) -> Iterator[Sample]:
     for numbers in _slices_of_sentences(sentences):
         batch = records.batch_of(sentences[numbers.start : numbers.stop])
@@ -182,20 +175,4 @@ def _samples_of(sentences: Sequence[GivenSentence]) -> Iterator[Sample]:
 
 
 def _slices_of_sentences(sentences: Sequence[GivenSentence]) -> Iterator[range]:
-    return _slices_of([len(sentence.words) for sentence in sentences], _SLICE_WORDS)
-
-
-def _slices_of(sizes: Sequence[int], most: int) -> Iterator[range]:
-    """Runs whose sizes add up to no more than `most`, or single ones."""
-    start = total = 0
-    for number, size in enumerate(sizes):
-        if total and total + size > most:
-            yield range(start, number)
-            start, total = number, 0
-        total += size
-    if sizes:
-        yield range(start, len(sizes))
-
-
-def _halves(numbers: range) -> list[range]:
-    return [numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]]
+    return runs_within([len(sentence.words) for sentence in sentences], _SLICE_WORDS)

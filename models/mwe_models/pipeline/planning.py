@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -9,11 +10,12 @@ from mwe_common.choices import Strategy, Verb
 from mwe_common.cutting import Chunk
 from mwe_common.errors import InputError, RequestError
 from mwe_common.formats import Format, InputFormat, OutputFormat
+from mwe_common.record_files import layout_of
 from mwe_common.requests import FileRequest
 from mwe_models.corpus.batch import Batch
 from mwe_models.corpus.limits import Limits
 from mwe_models.mwe.choice import DEFAULT_OPTIONS, MweOptions
-from mwe_models.pipeline import morph_stage, mwe_stage
+from mwe_models.pipeline import joined_texts, morph_stage, mwe_stage
 from mwe_models.pipeline.choice import Model, Registry
 from mwe_models.pipeline.mwe_stage import Finder
 from mwe_models.pipeline.stages import Stages, tables_of
@@ -42,6 +44,9 @@ class Planner:
 
     def samples(self, request: FileRequest, whole: Chunk) -> Iterator[Sample]:
         """Of all that can be read. Tagging will report the rest."""
+        if request.from_format.has_records:
+            yield from self._samples_of_records(request, whole)
+            return
         for chunk in request.cutter.chunks(Chunk(whole.text)):
             if request.from_format == InputFormat.TEXT:
                 start = chunk.text.data.strip()[: request.cutter.usual_bytes]
@@ -53,6 +58,12 @@ class Planner:
                 continue
             batch = Batch.concatenate([table.batch for table in tables])
             yield Sample(batch.starts, batch.form)
+
+    def _samples_of_records(self, request: FileRequest, whole: Chunk) -> Iterator[Sample]:
+        for piece, _ in request.cutter.chunks(whole):
+            records = layout_of(piece.data, request.from_format, request.text_field).records(piece.data, 1)
+            texts = joined_texts.chunk_of([record.text for record in records])
+            yield from islice(self.samples(replace(request, from_format=InputFormat.TEXT), texts), 1)
 
     def stages(
         self, request: FileRequest, model: Model | None, options: MweOptions, *, counts_others: bool = False
@@ -75,7 +86,7 @@ class Planner:
             request = replace(request, to_format=mwe_stage.output_of(request))
             if model and (is_chosen or counts_others):
                 language = self.registry.language_of(model)
-            if model and request.from_format == InputFormat.TEXT:
+            if model and not request.from_format.is_table:
                 splitter = self.splitter_of(model)
         return Stages(
             request, self.limits, Finder(model, language, is_chosen, request.verb, options), splitter
@@ -100,6 +111,8 @@ def _segments_output(request: FileRequest, model: Model) -> OutputFormat:
 
 def _check_options(request: FileRequest, model: Model, options: MweOptions) -> None:
     """An option that quietly did nothing would mislead."""
+    if request.from_format.has_records and not model.kind.finds_mwes:
+        raise RequestError(f"{model.name} finds no MWEs, and records get only those; name a model such as pl")
     keeps_in_vain = request.keep_mwes and not request.from_format.is_table
     if not model.kind.finds_mwes and (options != DEFAULT_OPTIONS or request.confidences or keeps_in_vain):
         raise RequestError(f"{model.name} finds no MWEs, so it takes no lexicon and no option about them")

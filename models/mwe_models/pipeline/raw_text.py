@@ -32,6 +32,8 @@ class RawText:
     # What the user gets back, and what the model reads.
     words: SplitText
     batch: Batch
+    # Of the texts of records: what turns each word's offset in the piece into that in its own text.
+    own_offsets: Ints | None = None
 
     @classmethod
     def by_morph_tagger(cls, piece: Piece, model: Model, limits: Limits, *, by_line: bool) -> Steps[Self]:
@@ -72,7 +74,16 @@ class RawText:
             ~(is_emphasis & self.batch.any_word(~is_emphasis).repeat(np.diff(words.starts)))
         )
 
+    @property
+    def offsets(self) -> Ints:
+        """What turns each word's offset in the piece into the one that the user gets."""
+        if self.own_offsets is None:
+            return np.full(len(self.words.begins), self.piece.first_offset)
+        return self.own_offsets
+
     def line_of(self, sentence: int) -> int:
+        if self.own_offsets is not None:
+            return int(self.words.lines[sentence])
         begin = self.words.begins[self.words.starts[sentence]]
         return self.piece.first_line + self.piece.data.decode().count("\n", 0, begin)
 

@@ -1,6 +1,6 @@
 """Working through a request a slice at a time, so that memory depends on neither its size nor its shape."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -73,3 +73,19 @@ def in_slices(
                 pending += reversed(outcome)
             # It would stay in memory beside the next.
             del outcome
+
+
+def runs_within(sizes: Sequence[int], most: int) -> Iterator[range]:
+    """Runs whose sizes add up to no more than `most`, or single ones."""
+    start = total = 0
+    for number, size in enumerate(sizes):
+        if total and total + size > most:
+            yield range(start, number)
+            start, total = number, 0
+        total += size
+    if sizes:
+        yield range(start, len(sizes))
+
+
+def halves(numbers: range) -> list[range]:
+    return [numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]]

@@ -57,7 +57,7 @@ class Stages:
                 yield from morph_stage.as_file(self._graphs(chunk.text, model), model, request, self.limits)
             )
         if not request.from_format.is_table:
-            text, foreign = yield from self._split(chunk.text)
+            text, foreign = yield from self.split(chunk.text)
             if request.verb == Verb.SEGMENT:
                 return text.as_file(request)
             return (yield from mwe_stage.text_as_file(text, foreign, self.finder, request))
@@ -77,7 +77,7 @@ class Stages:
         """Of raw text or a DAG."""
         if model := self.morph_model:
             return (yield from self._morph_records(self._graphs(chunk.text, model), model))
-        text, foreign = yield from self._split(chunk.text)
+        text, foreign = yield from self.split(chunk.text)
         if self.request.verb == Verb.SEGMENT:
             return text.as_segments(lines=False)
         return (yield from mwe_stage.as_records(Part.of_text(text, lines=False), foreign, self.finder))
@@ -105,7 +105,7 @@ class Stages:
         check_length(piece, self.limits)
         return Source.of_text(piece, model.morph_tagger, self.limits, by_line=self.request.by_line)
 
-    def _split(self, piece: Piece) -> Steps[tuple[RawText, Bools]]:
+    def split(self, piece: Piece) -> Steps[tuple[RawText, Bools]]:
         """The text, and which of its sentences are in another language."""
         check_length(piece, self.limits)
         by_line = self.request.by_line

@@ -12,6 +12,7 @@ from mwe_server.web.replies import refusal_of
 
 _JSON = "application/json; charset=utf-8"
 _PART_BYTES = 2**20
+_EXAMPLE = {"dag": "0\t1\tKot\tkot\tsubst:sg:nom:m2\t\t\t0.000\t\t\t\n"}
 
 
 class _Request(msgspec.Struct):
@@ -24,7 +25,9 @@ def parse_router(tag_dag: Callable[[Request, bytes], Awaitable[list[bytes]]]) ->
 
     @router.post(
         "/parse",
-        openapi_extra={"requestBody": {"content": {"application/json": {"schema": schema}}}},
+        openapi_extra={
+            "requestBody": {"content": {"application/json": {"schema": schema, "example": _EXAMPLE}}}
+        },
         responses={"4XX": {"description": "`error` says what is wrong."}},
     )
     async def parse(request: Request) -> Response:

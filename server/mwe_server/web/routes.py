@@ -18,7 +18,7 @@ from mwe_server.errors import RefusalError
 from mwe_server.jobs import Job, JsonJob, JsonRequest, Result
 from mwe_server.web import schemas
 from mwe_server.web.replies import reply_of
-from mwe_server.web.schemas import json_route
+from mwe_server.web.schemas import CONLLU_EXAMPLE, POLISH_EXAMPLE, file_body, file_route, json_route
 
 
 async def _refuse_unknown_parameters(request: Request) -> None:
@@ -37,27 +37,6 @@ _ERRORS: dict[int | str, dict[str, Any]] = {each: {"model": schemas.Error} for e
 api = APIRouter(responses=_ERRORS, dependencies=[Depends(_refuse_unknown_parameters)])
 probes = APIRouter(prefix="/health")
 
-_BINARY = {"type": "string", "format": "binary"}
-_FILE_ROUTE: dict[str, Any] = {
-    "response_class": Response,
-    "responses": {200: {"content": {"text/plain": {}, "application/x-ndjson": {}}}},
-    "openapi_extra": {
-        "requestBody": {
-            "content": {
-                "application/octet-stream": {"schema": _BINARY},
-                "multipart/form-data": {
-                    "schema": {
-                        "type": "object",
-                        "required": ["file"],
-                        "properties": {"file": _BINARY, "companion": _BINARY, "lexicon": _BINARY},
-                    }
-                },
-            }
-        }
-    },
-}
-
-
 MinConfidence = Annotated[float | None, Query(ge=0, le=1, description=MIN_CONFIDENCE)]
 SummaryLine = Annotated[bool, Query(description="The reply's first line is the summary, in full.")]
 LineNumber = Annotated[int, Query(ge=1, le=2**53, description="Where this chunk starts in its file.")]
@@ -72,6 +51,7 @@ async def _file_job(
     ] = None,
     encoding: str = "utf-8",
     by_line: Annotated[bool, Query(description="Each line of text is one sentence.")] = False,
+    text_field: Annotated[str | None, Query(description="Of records: the field with the text.")] = None,
     first_line: LineNumber = 1,
     first_offset: Annotated[int, Query(ge=0, le=2**53, description="The same, in code points.")] = 0,
     mid_line: Annotated[bool, Query(description="This chunk of text starts inside a line.")] = False,
@@ -101,6 +81,7 @@ async def _file_job(
         from_format=file_format,
         encoding=encoding,
         by_line=by_line,
+        text_field=text_field,
         model=model,
         chosen=chosen,
         on_error=on_error,
@@ -134,7 +115,7 @@ async def marginals(request: Request) -> Response:
     return await _reply_to_json(request, Verb.MARGINALS, TagRequest)
 
 
-@api.post("/v1/tag/file", **_FILE_ROUTE)
+@api.post("/v1/tag/file", **file_route(CONLLU_EXAMPLE))
 async def tag_file(
     request: Request,
     job: File,
@@ -151,7 +132,7 @@ async def tag_file(
     return await _reply(request, job, summary_line=summary_line)
 
 
-@api.post("/v1/segment/file", **_FILE_ROUTE)
+@api.post("/v1/segment/file", **file_route(POLISH_EXAMPLE))
 async def segment_file(
     request: Request, job: File, to: OutputFormat | None = None, strategy: Strategy = Strategy.CRF
 ) -> Response:
@@ -159,7 +140,7 @@ async def segment_file(
     return await _reply(request, replace(job, verb=Verb.SEGMENT, to_format=to, strategy=strategy))
 
 
-@api.post("/v1/marginals/file", **_FILE_ROUTE)
+@api.post("/v1/marginals/file", **file_route(CONLLU_EXAMPLE))
 async def marginals_file(
     request: Request, job: File, min_confidence: MinConfidence = None, summary_line: SummaryLine = False
 ) -> Response:
@@ -168,7 +149,7 @@ async def marginals_file(
     return await _reply(request, job, summary_line=summary_line)
 
 
-@api.post("/v1/choose/file", response_model=ChoiceReply, openapi_extra=_FILE_ROUTE["openapi_extra"])
+@api.post("/v1/choose/file", response_model=ChoiceReply, openapi_extra=file_body(CONLLU_EXAMPLE))
 async def choose_for_file(request: Request, job: File) -> Response:
     """The MWE model that would tag the file that is the body."""
     return await _reply(request, replace(job, verb=Verb.CHOOSE))

@@ -1,195 +1,196 @@
-// The form, and its requests. Everything goes through the file routes, as it does from mwe-client.
+// The form. Everything goes through the file routes, as it does from the command line.
 import { element } from "./dom.js";
-import { sentenceWithMwes } from "./mwes.js";
-import { graph, sentenceWithTags } from "./polish.js";
+import { FORMATS, RECORDS, formatOf, read } from "./input.js";
+import { legend, sentenceWithMwes } from "./mwes.js";
+import { PROBABILITIES, graph, sentenceWithTags } from "./polish.js";
+import { describe, inPortions, records } from "./results.js";
+import { Problem, TokenProblem, request } from "./server.js";
 
-const FORMATS = ["conllu", "cupt", "parsemetsv", "dag", "txt"];
-const DOWNLOADS = { mwe: ["cupt", "conllu", "parsemetsv", "jsonl"], morphology: ["conllu", "dag", "jsonl"] };
-const SHOWN_WORDS = 5000;
-const PREVIEW_BYTES = 100_000;
+const DOWNLOADS = {
+  mwe: ["cupt", "conllu", "parsemetsv", "jsonl", "vertical"],
+  morphology: ["conllu", "dag", "jsonl", "vertical"],
+};
+// A text area with more is slow to type in.
+const MOST_CHARACTERS_SHOWN = 300_000;
 
 const page = Object.fromEntries([...document.querySelectorAll("[id]")].map((each) => [each.id, each]));
 let models = new Map();
-// The file whose beginning the text area shows, and the input whose result is shown.
-let opened = null;
+// The file that is the input until the text is edited; and the format and name that outlast an edit.
+let file = null;
+let origin = {};
+// The input whose result is shown.
 let tagged = null;
 let underWay = new AbortController();
 
-async function request(route, options = {}) {
-  const headers = page.token.value ? { Authorization: `Bearer ${page.token.value.trim()}` } : {};
-  const reply = await fetch(route, { ...options, headers });
-  if (reply.ok) return reply;
-  const error = await reply.json().catch(() => ({ message: `the server answered ${reply.status}` }));
-  if (reply.status === 401) {
-    page["token-field"].hidden = false;
-    throw new Error(page.token.value ? "The token is wrong." : "This server needs a token.");
-  }
-  throw new Error(error.line ? `Line ${error.line}: ${error.message}` : error.message);
+function ask(route, options) {
+  return request(route, page.token.value.trim(), options);
 }
 
-function send(verb, { body, from, model }, more, signal) {
-  const query = new URLSearchParams({ from, ...(model && { model }), ...more });
-  return request(`v1/${verb}/file?${query}`, { method: "POST", body, signal });
+function send(verb, { body, from, model, field }, more, signal) {
+  const query = new URLSearchParams({ from, ...(model && { model }), ...(field && { text_field: field }), ...more });
+  return ask(`v1/${verb}/file?${query}`, { method: "POST", body, signal });
 }
 
 async function listModels() {
-  const listed = (await (await request("v1/models")).json()).models;
+  const listed = JSON.parse(await (await ask("v1/models")).body.text()).models;
+  const chosen = page.model.value;
   models = new Map(listed.map((model) => [model.name, model]));
   page.model.length = 1;
-  for (const { name, task, kind } of listed) {
-    page.model.add(new Option(`${name}: ${task === "mwe" ? "MWEs" : "segments and tags"} (${kind})`, name));
+  for (const { name, task } of listed) {
+    page.model.add(new Option(`${name}: ${task === "mwe" ? "MWEs" : "segments and tags"}`, name));
   }
+  page.model.value = models.has(chosen) ? chosen : "";
 }
 
-/** Pasted text has no extension, so its first row tells. */
-function formatOf(text) {
-  const cells = text.match(/^\d\S*\t.*/m)?.[0].split("\t") ?? [];
-  if (text.includes("# global.columns")) return "conllu";
-  if (cells.length <= 4) return cells.length === 4 ? "parsemetsv" : "txt";
-  if (cells.length >= 8 && /^\d+$/.test(cells[1]) && /^-?[\d.]+$/.test(cells[7])) return "dag";
-  return cells.length === 11 ? "cupt" : "conllu";
+async function inputOfForm(signal) {
+  let body = page.text.value;
+  if (file) {
+    ({ text: body, ...origin } = await read(file, page.encoding.selectedOptions[0]));
+    signal.throwIfAborted();
+    const isCut = body.length > MOST_CHARACTERS_SHOWN;
+    page.text.value = isCut ? body.slice(0, body.lastIndexOf("\n", MOST_CHARACTERS_SHOWN) + 1 || MOST_CHARACTERS_SHOWN) : body;
+    if (isCut) page["opened-note"].textContent = `The box shows only the start of ${file.name}. All of it is tagged, unless you edit the box.`;
+  }
+  const from = page.from.value || origin.from || formatOf(body);
+  page["field-label"].hidden = !RECORDS.includes(from);
+  const field = RECORDS.includes(from) ? page.field.value : "";
+  return { body, from, field, model: page.model.value, stem: origin.stem ?? "tagged" };
 }
 
-async function tag() {
+/** An example has its own model and format, which leave the user's choices as they are. */
+async function tag(example = {}) {
   underWay.abort();
   const { signal } = (underWay = new AbortController());
-  page.result.replaceChildren();
-  page.saving.hidden = true;
-  page.status.textContent = "Tagging…";
+  clearResult("Tagging…");
+  const input = { ...(await inputOfForm(signal)), ...example };
   if (!models.size) await listModels();
-  const text = page.text.value;
-  const input = { ...(opened ?? { body: text, from: formatOf(text), stem: "tagged" }), model: page.model.value };
-
-  const reply = await send("tag", input, { to: "jsonl" }, signal);
+  const areRecords = RECORDS.includes(input.from);
+  const reply = await send("tag", input, areRecords ? {} : { to: "jsonl" }, signal).catch((error) => {
+    if (error.message.startsWith("Line ")) {
+      error.message = `${error.message.replace(/[^.?]$/, "$&.")} This was read as ${FORMATS[input.from]}; if it is not, choose the Input format.`;
+    }
+    throw error;
+  });
   const summary = JSON.parse(reply.headers.get("MWE-Summary"));
-  const model = models.get(Object.keys(summary.checksums)[0]);
-  const sentences = await firstRecords(reply, "words");
-  if (!summary.words) {
-    page.status.textContent = "There are no words to tag.";
-    return;
-  }
-  if (!model) {
-    page.status.textContent = "There are too few words to choose a model by. Name one.";
-    return;
-  }
-  const shown = [];
-  if (model.task === "mwe") {
-    shown.push(...sentences.map((sentence) => sentenceWithMwes(sentence, model.labels)));
+  const name = Object.keys(summary.checksums)[0];
+  if (name && !models.has(name)) await listModels();
+  if (!summary.words) throw new Problem("There are no words to tag.");
+  if (!name) throw new Problem("There are too few words to tell the language. Choose a model under Model.");
+
+  const [model, text] = [models.get(name), await reply.body.text()];
+  let shown;
+  if (areRecords) {
+    shown = [...legend(model), ...records(text)];
+  } else if (model.task === "mwe") {
+    shown = [inPortions(text, (sentence) => sentenceWithMwes(sentence, model.labels), "sentence"), ...legend(model)];
   } else {
-    const graphs = await firstRecords(await send("marginals", input, {}, signal), "edges");
-    shown.push(element("h2", "", "Tags"), ...sentences.map(sentenceWithTags));
-    shown.push(element("h2", "", "Segmentation graph, with marginals"), ...graphs.map(graph));
+    const graphs = await (await send("marginals", input, {}, signal)).body.text();
+    shown = [element("h2", "", "Tags"), inPortions(text, sentenceWithTags, "sentence")];
+    shown.push(element("h2", "", "Segmentation graph"), element("p", "note", PROBABILITIES), inPortions(graphs, graph, "graph"));
   }
   signal.throwIfAborted();
   page.result.replaceChildren(...shown);
-  page.status.textContent = describe(summary, model, sentences.length);
-  page.format.replaceChildren(...DOWNLOADS[model.task].map((format) => new Option(format)));
+  page.status.textContent = describe(summary, model, input.from);
+  const formats = areRecords ? [input.from, "cupt", "conllu", "vertical"] : DOWNLOADS[model.task];
+  page.format.replaceChildren(...formats.map((format) => new Option(format)));
   page.saving.hidden = false;
   tagged = input;
 }
 
-/** As many of a reply's JSON lines as a page can show. */
-async function firstRecords(reply, items) {
-  const records = [];
-  let room = SHOWN_WORDS;
-  for (const line of (await reply.text()).split("\n")) {
-    if (!line || room <= 0) break;
-    const record = JSON.parse(line);
-    records.push(items === "edges" ? { edges: record.edges.slice(0, SHOWN_WORDS) } : record);
-    room -= record[items].length;
-  }
-  return records;
+function clearResult(status = "") {
+  page.result.replaceChildren();
+  page.saving.hidden = true;
+  page.status.textContent = status;
 }
 
-function describe({ mwes, sentences, words, unannotated, other_language: other, replaced }, model, shown) {
-  const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-  const found = mwes === undefined ? "" : `${count(mwes, "MWE")} in `;
-  const cut = shown < sentences ? `. Shown: ${count(shown, "sentence")}; the download has them all` : "";
-  const remarks = [
-    unannotated && ` In another language, and left unannotated: ${count(unannotated.sentences, "sentence")}.`,
-    other && ` In another language than the model's: ${count(other.sentences, "sentence")}.`,
-    replaced && ` The input's own annotation was replaced: ${count(replaced, "MWE")}.`,
-  ];
-  const size = `${count(sentences, "sentence")}, ${count(words, "word")}`;
-  return `${found}${size}, with the model ${model.name}${cut}.${remarks.filter(Boolean).join("")}`;
+function setFile(opened) {
+  file = opened;
+  page.opened.hidden = !opened;
+  page["opened-note"].textContent = opened ? `From ${opened.name}.` : "";
 }
 
-function setOpened(input, name = "") {
-  opened = input;
-  page.text.readOnly = Boolean(input);
-  page.close.hidden = !input;
-  page.close.textContent = `Close ${name}`;
+function startAfresh(opened, text = "") {
+  setFile(opened);
+  origin = {};
+  page.text.value = text;
 }
 
-async function open(file) {
-  if (/\.xz$/i.test(file.name)) throw new Error("A browser cannot unpack .xz. Unpack it first, or use mwe-client.");
-  const [, stem, ending, compressed] = file.name.match(/^(.*?)(?:\.(?!gz$)([^.]*))?(\.gz)?$/is);
-  const stream = compressed ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file.stream();
-  const body = await new Response(stream).blob();
-  page.text.value = await body.slice(0, PREVIEW_BYTES).text();
-  const from = FORMATS.find((format) => format === ending?.toLowerCase()) ?? formatOf(page.text.value);
-  setOpened({ body, from, stem: `${stem}.tagged` }, file.name);
-  await tag();
+function open(opened) {
+  startAfresh(opened);
+  attempt(tag);
 }
 
 async function download() {
   const to = page.format.value;
-  const reply = await send("tag", tagged, { to });
+  const { body } = await send("tag", tagged, { to });
   const link = element("a", "");
   link.download = `${tagged.stem}.${to}`;
   // Typed as text, it would get ".txt" after its name.
-  link.href = URL.createObjectURL(new Blob([await reply.blob()], { type: "application/octet-stream" }));
+  link.href = URL.createObjectURL(new Blob([body], { type: "application/octet-stream" }));
   link.click();
   URL.revokeObjectURL(link.href);
 }
 
-/** Runs an action, and shows its failure. */
+/** Runs an action, and shows its failure in place of any result. */
 async function attempt(action) {
   page.error.hidden = true;
   try {
     await action();
   } catch (error) {
     if (error.name === "AbortError") return;
-    page.error.textContent = error.message;
+    underWay.abort();
+    clearResult();
+    page["token-field"].hidden &&= !(error instanceof TokenProblem);
+    page.error.textContent = error instanceof Problem ? error.message : "Something went wrong in this page. Reload it, and try again.";
     page.error.hidden = false;
-    page.status.textContent = "";
+    if (!(error instanceof Problem)) throw error;
   }
 }
 
+for (const [format, name] of Object.entries(FORMATS)) page.from.add(new Option(name.replace(/^a /, ""), format));
 page.form.onsubmit = (event) => {
   event.preventDefault();
   attempt(tag);
 };
 page.close.onclick = () => {
-  setOpened(null);
-  page.text.value = "";
+  underWay.abort();
+  startAfresh(null);
+  attempt(clearResult);
+};
+page.text.oninput = () => {
+  setFile(null);
+  // Only records cannot be told by their look, and they stay records while they keep their delimiters.
+  if (!RECORDS.includes(origin.from) || !/[,;\t]|^\{/.test(page.text.value.split("\n", 1)[0])) origin = {};
 };
 page.text.onkeydown = ({ key, ctrlKey, metaKey }) => {
   if (key === "Enter" && (ctrlKey || metaKey)) attempt(tag);
+};
+page.encoding.onchange = () => file && attempt(tag);
+page.from.onchange = () => {
+  page["field-label"].hidden = !RECORDS.includes(page.from.value);
+  if (file) attempt(tag);
 };
 page.token.onchange = () => attempt(listModels);
 page.download.onclick = () => attempt(download);
 page.open.onclick = () => page.file.click();
 page.file.onchange = () => {
-  const [file] = page.file.files;
+  const [chosen] = page.file.files;
   page.file.value = "";
-  if (file) attempt(() => open(file));
+  if (chosen) open(chosen);
 };
 document.ondragover = (event) => {
   if (event.dataTransfer.types.includes("Files")) event.preventDefault();
 };
 document.ondrop = (event) => {
-  const [file] = event.dataTransfer.files;
-  if (!file) return;
+  const [dropped] = event.dataTransfer.files;
+  if (!dropped) return;
   event.preventDefault();
-  attempt(() => open(file));
+  open(dropped);
 };
 for (const example of document.querySelectorAll("[data-text]")) {
   example.onclick = () => {
-    setOpened(null);
-    page.text.value = example.dataset.text;
-    page.model.value = example.dataset.model;
-    attempt(tag);
+    startAfresh(null, example.dataset.text);
+    attempt(() => tag({ model: example.dataset.model, from: "txt", field: "" }));
   };
 }
 attempt(listModels);

@@ -1,23 +1,43 @@
 // A sentence with a line under each MWE: solid under its words, and dotted across its gaps.
-import { element, percent } from "./dom.js";
+import { element, isSpaced, percent, wordTable } from "./dom.js";
 
 const COLOURS = 6;
 
-export function sentenceWithMwes({ words, mwes }, categories) {
-  const lanes = inLanes(mwes);
-  const colour = (mwe) => `colour-${Math.max(categories.indexOf(mwe.category), 0) % COLOURS}`;
+function colourOf(category, categories) {
+  return `colour-${Math.max(categories.indexOf(category), 0) % COLOURS}`;
+}
 
-  const shown = words.map((word, index) => {
-    const own = mwes.find((mwe) => mwe.word_ids.includes(word.id));
-    const form = own ? element("mark", colour(own), word.form) : element("span", "", word.form);
-    const lines = lanes.map((lane) => {
-      const mwe = lane.find(({ word_ids: ids }) => ids[0] <= word.id && word.id <= ids.at(-1));
-      if (!mwe) return element("span", "line");
-      const kind = mwe.word_ids.includes(word.id) ? "member" : "gap";
-      return element("span", `line ${kind} ${colour(mwe)} ${word.id < mwe.word_ids.at(-1) ? "goes-on" : ""}`);
-    });
-    return element("span", isSpaced(word, words[index + 1]) ? "word spaced" : "word", form, lines);
+/** What the model's categories and the percentages mean. */
+export function legend({ labels, label_meanings: meanings }) {
+  const lines = labels.map((label) => element("li", colourOf(label, labels), element("b", "", label), " ", meanings[label] ?? ""));
+  const confidence =
+    "The percentage is the model's confidence: of the expressions that get 70%, about 70 in 100 are right, in text" +
+    " like that which it learnt from. Very unlikely ones are left out.";
+  const categories = element("details", "", element("summary", "", "What the categories mean"), element("ul", "legend", lines));
+  categories.open = true;
+  return [element("p", "note", confidence), categories];
+}
+
+export function sentenceWithMwes({ words, mwes, unannotated }, categories) {
+  const lanes = inLanes(mwes);
+  const colour = (mwe) => colourOf(mwe.category, categories);
+
+  // Each line is the border of a span around the text, so that the sentence is copied as it reads.
+  const underlined = (content, place) =>
+    lanes.reduce((inner, lane, depth) => {
+      const mwe = lane.find(({ word_ids: ids }) => ids[0] <= place && place <= ids.at(-1));
+      if (!mwe) return inner;
+      const line = element("span", `line ${mwe.word_ids.includes(place) ? "member" : "gap"} ${colour(mwe)}`, inner);
+      line.style.setProperty("--depth", depth);
+      return line;
+    }, content);
+  const shown = words.map(({ id, form }) => {
+    const own = mwes.find((mwe) => mwe.word_ids.includes(id));
+    return element("span", "word", underlined(own ? element("mark", colour(own), form) : form, id));
   });
+  const spaced = words.flatMap((word, index) =>
+    index + 1 < words.length && isSpaced(word, words[index + 1]) ? [shown[index], underlined(" ", word.id + 0.5)] : [shown[index]],
+  );
 
   const labels = mwes.map((mwe) => {
     const forms = mwe.word_ids.map((id, place) => {
@@ -33,9 +53,11 @@ export function sentenceWithMwes({ words, mwes }, categories) {
     return label;
   });
 
-  const text = element("div", "words", shown);
+  const text = element("p", "text", spaced);
   text.dir = "auto";
-  return element("section", "sentence", text, element("ul", "", labels));
+  text.style.setProperty("--lanes", lanes.length);
+  const remark = unannotated ? element("p", "note", "In another language, and so not tagged.") : "";
+  return element("section", "sentence", text, remark, element("ul", "", labels), wordTable(words));
 }
 
 /** MWEs whose stretches overlap go in different lanes. They come in order of their first word. */
@@ -47,8 +69,4 @@ function inLanes(mwes) {
     else lanes.push([mwe]);
   }
   return lanes;
-}
-
-function isSpaced(word, next) {
-  return word.end === undefined ? !word.misc?.includes("SpaceAfter=No") : word.end !== next?.start;
 }

@@ -1,27 +1,40 @@
 // Polish words with their tags, and the graph that they were chosen from.
-import { element, percent } from "./dom.js";
+import { count, element, foldedTable, isSpaced, percent, wordTable } from "./dom.js";
 
 const READINGS_SHOWN = 3;
 const LEAST_SHOWN = 0.01;
+const MOST_EDGES = 5000;
+
+export const PROBABILITIES =
+  "Each percentage is the probability of that segment, or of that reading of it. The first row is the chosen path.";
 
 export function sentenceWithTags({ words }) {
-  const shown = words.map(({ form, lemma, upos, xpos, feats, guessed }) => {
-    const word = element("span", "tagged", element("b", "", form), element("i", "", lemma));
-    word.append(element("small", "", guessed ? `${upos} (guessed)` : upos), element("code", "", xpos));
-    word.title = feats;
-    return word;
+  const shown = words.map(({ form, lemma, upos, xpos, guessed }) => {
+    const tags = [element("small", "", guessed ? `${upos} (guessed)` : upos), element("code", "", xpos)];
+    return element("span", "tagged", element("b", "", form), element("i", "", lemma), tags);
   });
-  return element("section", "sentence", element("div", "words", shown));
+  const text = words.map((word, index) => word.form + (isSpaced(word, words[index + 1]) ? " " : "")).join("");
+  return element("section", "sentence", element("p", "text", text), element("div", "words", shown), wordTable(words));
 }
 
-export function graph({ edges }) {
+export function graph({ edges: every }) {
+  const edges = every.slice(0, MOST_EDGES);
   const placed = edges.map((edge, index) => ({
     ...edge,
     from: edge.start ?? edge.from_node ?? index,
     to: edge.end ?? edge.to_node ?? index + 1,
     chosen: edge.readings.some((reading) => reading.chosen),
   }));
-  return element("section", "sentence", element("div", "words", forks(placed).map(fork)));
+  const cut = `This graph is cut: it shows the first ${count(edges.length, "edge")} of ${every.length.toLocaleString("en")}.`;
+  const rows = () =>
+    edges.flatMap(({ form, readings }) => readings.map(({ lemma, xpos, probability }) => [form, lemma, xpos, percent(probability)]));
+  return element(
+    "section",
+    "sentence",
+    edges.length < every.length ? element("p", "note", cut) : "",
+    element("div", "words", forks(placed).map(fork)),
+    foldedTable("All readings", ["Segment", "Lemma", "Tag", "Probability"], rows),
+  );
 }
 
 /** The stretches between the nodes that every path visits, where a line may break. */
@@ -63,7 +76,5 @@ function edgeBox({ form, probability, readings, chosen }) {
     return row;
   });
   const heading = element("div", "reading", element("b", "", form), element("small", "", percent(probability)));
-  const box = element("div", chosen ? "edge chosen" : "edge", heading, rows);
-  box.title = readings.map((each) => `${percent(each.probability)}  ${each.lemma}  ${each.xpos}`).join("\n");
-  return box;
+  return element("div", chosen ? "edge chosen" : "edge", heading, rows);
 }

@@ -1,0 +1,1 @@
+"""Finding the faults and the likely mistakes of an annotated corpus."""
