@@ -4,6 +4,9 @@ import sys
 
 import pytest
 
+from mwe_models.mwe.ahead import compile_decoding
+from mwe_models.mwe.decoding import find_groups
+
 CODE = """
 from mwe_models.jit import announce_compiling
 from mwe_models.features.hashing import key_of
@@ -34,3 +37,11 @@ def test_a_damaged_kernel_is_compiled_again_and_then_kept(tmp_path, damage):
         path.write_bytes(damage(path.read_bytes()))
 
     assert [start(), start()] == [(0xAF63DC4C8601EC8C, True), (0xAF63DC4C8601EC8C, False)]
+
+
+def test_the_kernel_that_is_compiled_ahead_is_the_one_that_tagging_runs(pipeline):
+    pipeline.tag(text="We took a long look.", model="en")
+    used = set(find_groups.signatures)
+    compile_decoding()
+
+    assert set(find_groups.signatures) == used

@@ -16,9 +16,9 @@ def test_the_calls_beneath_morfeuszs_wrapper_give_what_it_gives():
     analyser = kinds.load_morph_tagger(ModelFolder.open(BUNDLED / "pl-morph")).analyser
     for word in ("zrobiłbym", "Krakowie", "miałem"):
         ours = {
-            (word[start:end], row.lemma, row.commonness)
+            (word[start:end], lemma, details.commonness)
             for (start, end), rows in analyser.analyse(word).items()
-            for row in rows
+            for lemma, details in rows
         }
         documented = {
             (form, lemma, ",".join(names))

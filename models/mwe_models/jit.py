@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 from numpy.typing import NDArray
 
-from mwe_models.kernel_cache import KernelCache
+from mwe_models.kernel_cache import KernelCache, compile_ahead
 
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
@@ -21,16 +22,12 @@ Keys = NDArray[np.uint64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    given = False
+class _AtFirstCompile(event.Listener):  # type: ignore[misc]
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._action = cache(action)
 
     def on_start(self, _: object) -> None:
-        if not self.given:
-            self.given = True
-            print(
-                "Compiling for this machine. That can take half a minute; later runs reuse it.",
-                file=sys.stderr,
-            )
+        self._action()
 
     def on_end(self, _: object) -> None:
         pass
@@ -39,11 +36,40 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 @cache
 def announce_compiling() -> None:
     """Say why there is a pause, if anything is not in the cache."""
-    event.register("numba:compile", _CompileNotice())
+    notice = "Compiling for this machine. That can take half a minute; later runs reuse it."
+    event.register("numba:compile", _AtFirstCompile(lambda: print(notice, file=sys.stderr)))
+
+
+@cache
+def share_compiling(kernel: str, module: str) -> None:
+    """If anything is not in the cache, have that module compile that kernel meanwhile."""
+    event.register("numba:compile", _AtFirstCompile(partial(compile_ahead, kernel, module)))
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Another kernel calls its twin, which compiles sooner for having no wrapper for Python."""
+
+    twin: CPUDispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.types.Dispatcher(self.twin)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code for later runs."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    return _compiled(function, counts_references=True)
+
+
+def leaf_kernel(function: Function) -> Function:
+    """A kernel that makes and returns no array. It counts no references, so it compiles and runs faster."""
+    return _compiled(function, counts_references=False)
+
+
+def _compiled(function: Function, *, counts_references: bool) -> Function:
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": counts_references}
+    compiled = numba.njit(function, **options)
+    compiled.__class__ = _Kernel
+    compiled.twin = numba.njit(function, no_cpython_wrapper=True, **options)
     compiled._cache = KernelCache(function)
     return compiled

@@ -11,6 +11,8 @@ import os
 import pickle
 import re
 import secrets
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,10 @@ import numba
 import platformdirs
 from numba.core import caching, serialize
 from numba.core.runtime import rtsys
+
+from mwe_common.cores import available_cores
+
+_COMPILES = re.compile(r"\n@(?:leaf_)?kernel|\n@intrinsic")
 
 
 def _digest(data: bytes) -> str:
@@ -29,7 +35,7 @@ def _folder() -> Path:
     """Kernels are compiled with the constants that they import, so those modules count too."""
     package = Path(__file__).parent
     sources = {path: path.read_text(encoding="utf-8") for path in sorted(package.rglob("*.py"))}
-    compiled = {path for path, source in sources.items() if "\n@kernel" in source or "\n@intrinsic" in source}
+    compiled = {path for path, source in sources.items() if _COMPILES.search(source)}
     compiled |= {
         package.joinpath(*module.split(".")).with_suffix(".py")
         for path in compiled
@@ -41,6 +47,18 @@ def _folder() -> Path:
 
 
 FOLDER = _folder()
+# By the name of the kernel that each compiles.
+_helpers: dict[str, subprocess.Popen[bytes]] = {}
+
+
+def compile_ahead(kernel: str, module: str) -> None:
+    """Run a module that compiles this kernel on another core, unless the cache has it or cannot take it."""
+    with suppress(OSError):
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        if available_cores() > 1 and os.access(FOLDER, os.W_OK) and not any(FOLDER.glob(f"*.{kernel}-*")):
+            # -P keeps Python files in the working folder from standing in for our modules.
+            command, silent = [sys.executable, "-P", "-m", module], subprocess.DEVNULL
+            _helpers[kernel] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=silent, stderr=silent)
 
 
 class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
@@ -86,6 +104,8 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
         self._select(signature, context.codegen())
         # numba would first import all that compiling needs, scipy too. Compiled code needs only its runtime.
         rtsys.initialize(context)
+        if helper := _helpers.get(self._py_func.__name__):
+            helper.wait()
         with suppress(OSError):
             return self._load_overload(signature, context)
 

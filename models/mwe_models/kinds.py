@@ -43,6 +43,10 @@ class TaggerOfText(MweTagger, Protocol):
     def front_end(self) -> FrontEnd | None: ...
 
 
+class TaggerOfLexicons(MweTagger, Protocol):
+    def warm_up(self) -> None: ...
+
+
 class Placement(Protocol):
     """Where a neural model runs."""
 

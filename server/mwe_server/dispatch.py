@@ -25,6 +25,8 @@ from mwe_server.worker import Worker
 _UNNAMED = ""
 # They take turns at the GPU, and each holds gigabytes of the host's memory.
 _USUAL_GPU_WORKERS = 8
+# Most requests are done sooner, and to watch for a caller's leaving costs a tenth of such a one.
+_UNWATCHED_SECONDS = 0.05
 _BYTES_A_WORD, _BYTES_A_ROW, _OTHER_BYTES_A_TOKEN = 6, 40, 100
 
 
@@ -92,16 +94,25 @@ class Dispatcher:
         model, tokens = self._place_of(job)
         pool, ticket = self.pool_of(model), Ticket(job, model, tokens, asyncio.Future())
         pool.submit(ticket)
-        watch: asyncio.Future[Any] = asyncio.ensure_future(departure())
+        watches: list[asyncio.Future[Any]] = []
+
+        def give_up(_: object) -> None:
+            if not ticket.outcome.done():
+                ticket.outcome.set_result(RefusalError("caller_left", "the caller left before the reply"))
+
+        def watch() -> None:
+            watches.append(asyncio.ensure_future(departure()))
+            watches[0].add_done_callback(give_up)
+
+        timer = asyncio.get_running_loop().call_later(_UNWATCHED_SECONDS, watch)
         try:
-            await asyncio.wait([ticket.outcome, watch], return_when=asyncio.FIRST_COMPLETED)
+            outcome = await ticket.outcome
         finally:
-            watch.cancel()
-            ticket.outcome.cancel()
+            timer.cancel()
+            for each in watches:
+                each.cancel()
             pool.queues.discard(ticket)
-        if ticket.outcome.cancelled():
-            raise RefusalError("caller_left", "the caller left before the reply")
-        if isinstance(outcome := ticket.outcome.result(), RefusalError):
+        if isinstance(outcome, RefusalError):
             raise outcome
         return outcome
 

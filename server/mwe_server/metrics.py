@@ -1,5 +1,8 @@
 """What Prometheus is told. Labels come from our routes and our models' names, never from a caller."""
 
+from functools import cache
+from typing import Any
+
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -19,3 +22,9 @@ BATCH_REQUESTS = Histogram(
 )
 WORKERS = Gauge("mwe_workers", "Worker processes.")
 WORKERS_LOST = Counter("mwe_workers_lost", "Workers that died.")
+
+
+@cache
+def labelled(metric: Counter | Histogram, *labels: object) -> Any:
+    """`labels` itself checks them at every call."""
+    return metric.labels(*labels)

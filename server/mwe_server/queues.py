@@ -15,7 +15,7 @@ class Ticket:
     # The queue's name.
     model: str
     tokens: int
-    # It is cancelled if the caller leaves.
+    # It is done, too, once the caller has left.
     outcome: "asyncio.Future[Outcome]"
 
 

@@ -11,7 +11,7 @@ from mwe_models.neural.morph_network import MorphNetwork
 from mwe_models.polish.network import PART, Network
 from mwe_models.polish.network_input import NetworkDesign
 from mwe_models.store import ModelFolder, write_model
-from test_morph_training import TAGSET, toy_graphs
+from toy_language import TAGSET, toy_graphs
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,8 @@ def test_a_model_with_a_network_is_also_offered_without_it(model):
 
 
 def test_it_runs_without_torch(model):
-    code = "import sys, mwe_models; mwe_models.load(sys.argv[1]).tag(dag=sys.argv[2]); sys.exit('torch' in sys.modules)"
+    code = "import sys, mwe_models; mwe_models.load(sys.argv[1]).tag(dag=sys.argv[2])"
+    code += "; sys.exit('torch' in sys.modules)"
 
     subprocess.run([sys.executable, "-c", code, model, toy_graphs(1, 2)], check=True)
 

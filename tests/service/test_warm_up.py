@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support import ROOT
 
 # In a process of its own, since other tests have run the kernels.
@@ -26,11 +28,11 @@ def compiled():
 
 catalogue, examples = discover(None, []), Path(sys.argv[1])
 engine = Engine(catalogue, Device.CPU, Limits())
-engine.warm_up(name for name, entry in catalogue.entries.items() if entry.is_preloaded)
+engine.warm_up(preloaded := sys.argv[2].split())
 warm = compiled()
 for name, models in {"english.conllu": "en", "english.txt": "en ga bg", "tekst.txt": "pl pl-morph"}.items():
     whole, kind = (examples / name).read_bytes(), InputFormat.TEXT if "txt" in name else InputFormat.CONLLU
-    for model in models.split():
+    for model in set(models.split()) & set(preloaded):
         for data in whole, whole.partition(b"\\n\\n" if kind == InputFormat.CONLLU else b".")[0]:
             for lexicon in {b"", b"" if "morph" in model else b"give up\\tVID\\nmake a decision\\tVID"}:
                 for verb in Verb.TAG, Verb.MARGINALS:
@@ -40,8 +42,11 @@ print(len(warm) > 0, *sorted(name for name, _ in compiled() - warm))
 """
 
 
-def test_warming_up_compiles_all_that_requests_run():
+@pytest.mark.parametrize("models", ["en", "ga bg pl pl-morph"])
+def test_warming_up_compiles_all_that_requests_run(models):
     """Or else a container with a read-only cache compiles at every start."""
-    done = subprocess.run([sys.executable, "-c", CODE, ROOT / "examples"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", CODE, ROOT / "examples", models], capture_output=True, text=True
+    )
 
     assert done.stdout.split() == ["True"], done.stderr

@@ -133,7 +133,7 @@ def _matches_of(corpus: Corpus, words: Words, groups: dict[int, list[Mwe]]) -> _
     lemmas, starts = words.attributes["lemma"], words.starts
     mwes = [mwe for group in groups.values() for mwe in group]
     orders = dict.fromkeys(tuple(lemmas[starts[mwe.sentence] + mwe.indexes].tolist()) for mwe in mwes)
-    matcher = Matcher.of(Entries.of(list(orders), Counter(lemmas.tolist())))
+    matcher = Matcher(Entries.of(list(orders), Counter(lemmas.tolist())))
     sets, (gold, _) = Union.of([sets_of(mwes, starts), matcher.match(words, Search()).sets])
     is_marked = np.isin(np.arange(len(sets)), gold)
     numbers = {key: number for number, key in enumerate(groups)}

@@ -39,6 +39,9 @@ def combined(
             help="Also learn from this corpus, but keep to the habits of the others. May be repeated."
         ),
     ] = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="For faster tagging: one CRF, and only on likely sentences.")
+    ] = False,
     seed: option.Seed = 0,
     force: option.Force = False,
     skip_bad: SkipBad = False,
@@ -73,7 +76,7 @@ def combined(
             console.print(
                 f"simplemma has no language {language!r}, so it gives no lemmas. Codes are like `ga`."
             )
-        settings = CombinedSettings(dictionary_for(language), short_code(language), learn_from_dev)
+        settings = CombinedSettings(dictionary_for(language), short_code(language), learn_from_dev, fast)
         settings = replace(settings, optimisation=replace(settings.optimisation, seed=seed))
 
         with progress_bar(console) as advance:

@@ -1,6 +1,7 @@
 """Sets of words that may be MWEs, as the rows of a matrix."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -41,11 +42,18 @@ class Union(NamedTuple):
     @classmethod
     def of(cls, parts: Sequence[Sets]) -> "Union":
         every = np.concatenate(parts)
-        order = np.lexsort(every.T[::-1])
-        is_new = np.diff(every[order], axis=0, prepend=-2).any(axis=1)
+        # The later places are mostly all -1.
+        order = (
+            np.lexsort(every.T[np.maximum.reduce(every, initial=-1) >= 0][::-1])
+            if len(every)
+            else every[:, 0]
+        )
+        ordered, is_new = every[order], np.ones(len(every), np.bool_)
+        np.logical_or.reduce(ordered[1:] != ordered[:-1], axis=1, out=is_new[1:])
         rows = np.empty(len(every), np.int64)
-        rows[order] = np.cumsum(is_new) - 1
-        return cls(every[order[is_new]], np.split(rows, np.cumsum([len(part) for part in parts])[:-1]))
+        rows[order] = is_new.cumsum() - 1
+        ends = pairwise(accumulate(map(len, parts), initial=0))
+        return cls(ordered[is_new], [rows[start:stop] for start, stop in ends])
 
 
 def joined(values: Annotated[Keys, "rows places"], present: Bools) -> Keys:

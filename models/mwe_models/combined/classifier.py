@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from mwe_models.features.index import index_keys, look_up
-from mwe_models.jit import Bools, Floats, Keys, kernel
+from mwe_models.jit import Bools, Floats, Keys, leaf_kernel
 from mwe_models.store import Arrays
 
 
@@ -42,7 +42,8 @@ class Classifier:
     def log_odds(self, evidence: Evidence) -> Floats:
         """The last input is training's flag on a sentence picked for its MWE. New text has none."""
         arrays = self.arrays
-        units = _product(evidence.numbers, arrays["inputs"])
+        units = np.zeros((len(evidence.numbers), arrays["inputs"].shape[1]))
+        _add_product(evidence.numbers, arrays["inputs"], units)
         units += arrays["biases"]
         by_pattern = self._pattern_weights[look_up(self._index, evidence.patterns)].sum(axis=1)
         odds = evidence.prior + units[:, 0] + (np.maximum(units[:, 1:], 0) * arrays["outputs"]).sum(axis=1)
@@ -53,14 +54,12 @@ class Classifier:
         return type(self)(self.arrays | {"calibration": np.array([slope, intercept])})
 
 
-@kernel
-def _product(numbers: Floats, weights: Floats) -> Floats:
+@leaf_kernel
+def _add_product(numbers: Floats, weights: Floats, units: Floats) -> None:
     """Not BLAS, whose rounding depends on what shares the batch. Most numbers are 0."""
-    units = np.zeros((len(numbers), weights.shape[1]))
     for row in range(len(numbers)):
         for feature in range(numbers.shape[1]):
             number = numbers[row, feature]
             if number != 0:
                 for unit in range(weights.shape[1]):
                     units[row, unit] += number * weights[feature, unit]
-    return units

@@ -75,7 +75,7 @@ def fit_classifiers(
 
     # A user's expressions are rare ones, so each known one counts the same, however often it matched.
     _, entry_ids, matches = np.unique(entries[seen], return_inverse=True, return_counts=True)
-    structure = _flagged([each.structure for each in proposals], picked).select(seen)
+    structure = _flagged([each.structure for each in proposals if each.structure], picked).select(seen)
     listed = fit_classifier(structure, is_mwe[seen], importance[seen] / matches[entry_ids], hidden_units=0)
     classifier = fit(np.ones(len(sets), np.bool_)).calibrated(slope, intercept)
     return Fitted(classifier, listed, threshold, gold, [mwe for mwe in found if mwe.confidence >= threshold])

@@ -72,6 +72,8 @@ class ViewDesign(BaseModel):
     # A CRF proposes the MWEs of its best labelling under each bias, if they are at least this probable.
     biases: list[templates.Bias] = [templates.Bias(2, 0.5, 0), templates.NO_BIAS]
     least_probability: float = 0.005
+    # Unless it is 0, the CRFs read only the sentences in which `first_pass` finds more.
+    least_promise: float = Field(default=0, ge=0, le=1)
     threshold: float = Field(default=0.35, ge=0, le=1)
 
 

@@ -9,11 +9,13 @@ import numpy as np
 from mwe_models.combined.candidates import Sets, Union
 from mwe_models.combined.classifier import Evidence
 from mwe_models.combined.design import ViewDesign
-from mwe_models.combined.lexicon import Lexicon, plausible_matches
-from mwe_models.combined.listing import Listing
+from mwe_models.combined.first_pass import promising_sentences
+from mwe_models.combined.lexicon import LemmaCounts, Lexicon, plausible_matches
+from mwe_models.combined.listing import Listed, Listing
 from mwe_models.combined.matching import NO_MATCHES, Matches
 from mwe_models.combined.numbers import STRUCTURE_NUMBERS, Belief, Facts, Number, named, numbers_for, table_of
-from mwe_models.combined.traits import Traits
+from mwe_models.combined.traits import Surroundings, Traits
+from mwe_models.corpus.batch import run_places
 from mwe_models.corpus.expressions import MOST_WORDS
 from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Bools, Floats, Ints, Keys
@@ -39,8 +41,8 @@ class Proposal(NamedTuple):
     # The line of the user's entry that each matches, or 0.
     entry_lines: Ints
     evidence: Evidence
-    # Only what holds for any expression: no counts, no CRF, and none of its own words.
-    structure: Evidence
+    # Only what holds for any expression: no counts, no CRF, and none of its own words. Only on request.
+    structure: Evidence | None
     # Which have their expression's usual order.
     in_order: Bools
 
@@ -60,6 +62,8 @@ class UserLexicon(NamedTuple):
 
 
 class Sources(NamedTuple):
+    around: Surroundings
+    lemmas: LemmaCounts
     opinions: list[_Opinion]
     # Of the training data's expressions, of the model's lexicons, and of the user's.
     seen: Matches
@@ -87,93 +91,130 @@ class Proposers:
         return named(self.design.structure_numbers, STRUCTURE_NUMBERS)
 
     def propose(self, words: Words) -> Proposal:
-        return self.describe(words, self.search(words, None), None)
+        return self.describe(self.search(words, None), None, with_structure=True)
 
     def search(self, words: Words, extra: UserLexicon | None) -> Sources:
-        search = self.design.search
+        search, around = self.design.search, Surroundings.of(words, self.design.crf.verb_tag)
+        lemmas, least, read = self.lexicon.of_lemmas(words), self.design.least_promise, None
+        if least:
+            read = promising_sentences(words.starts, around, lemmas.shares, least)
         return Sources(
-            [self._opinion(labeller, words) for labeller in self.crfs],
+            around,
+            lemmas,
+            [self._opinion_of_some(labeller, words, read) for labeller in self.crfs],
             self.lexicon.matcher.match(words, search),
-            plausible_matches(self.listing, words, self.design) if self.listing else NO_MATCHES,
+            plausible_matches(self.listing, words, around, self.design) if self.listing else NO_MATCHES,
             extra.listing.match(words, search, is_bounded=True) if extra else NO_MATCHES,
         )
 
-    def describe(self, words: Words, sources: Sources, extra: UserLexicon | None) -> Proposal:
-        crf, features, opinions = self.design.crf, self.design.features, sources.opinions
-        union = Union.of(sources.sets)
-        count, traits = len(union.sets), Traits(words, union.sets, crf.verb_tag)
+    def describe(self, sources: Sources, extra: UserLexicon | None, *, with_structure: bool) -> Proposal:
+        features, union = self.design.features, Union.of(sources.sets)
+        count, traits = len(union.sets), Traits(sources.around, union.sets)
         *_, seen_rows, listed_rows, users_rows = union.rows
-        chances = np.zeros((len(opinions), count, len(crf.categories)))
-        for table, opinion, rows in zip(chances, opinions, union.rows, strict=False):
+        chances = np.zeros((len(sources.opinions), count, len(self.design.crf.categories)))
+        for table, opinion, rows in zip(chances, sources.opinions, union.rows, strict=False):
             table[rows, opinion.categories] = opinion.probabilities
+        listed = self.listing.says(sources.listed, listed_rows, count) if self.listing else None
+        if listed:
+            traits.add_listed(listed.sources, listed.sureness, listed.in_order)
+        seen_as = self.lexicon.categories(traits["entry"])
+        seen, names = seen_as >= 0, self.design.crf.categories
+        categories = np.where(seen, seen_as, self._categories_of_new(chances, traits, listed))
 
-        seen_as, listed = self.lexicon.categories(traits.entry), None
-        names, categories = crf.categories, chances.sum(axis=0).argmax(axis=1)
-        if self.listing:
-            listed = self.listing.says(sources.listed, listed_rows, count)
-            traits.sources, traits.sureness, traits.in_order = (
-                listed.sources,
-                listed.sureness,
-                listed.in_order,
-            )
-            categories = np.where(
-                chances.any(axis=(0, 2)), categories, self.lexicon.likely_categories(traits)
-            )
-            categories = np.where(listed.categories >= 0, listed.categories, categories)
-        categories = np.where(seen_as >= 0, seen_as, categories)
         own, in_order = np.zeros((2, count), np.bool_)
         entry_lines = np.zeros(count, np.int64)
-        in_order[seen_rows[sources.seen.in_usual_order]] = in_order[
-            users_rows[sources.users.in_usual_order]
-        ] = True
+        in_order[seen_rows[sources.seen.in_usual_order]] = True
         own[np.concatenate(union.rows[:-1])] = True
-        traits.category = hash_strings(names)[categories]
+        traits["category"] = self._category_keys[categories]
         if extra:
             ways, arrays = sources.users.entries, extra.listing.arrays
+            in_order[users_rows[sources.users.in_usual_order]] = True
             entry_lines[users_rows] = arrays["lines"][ways]
             names = list(dict.fromkeys([*names, *extra.categories]))
-            categories[users_rows] = np.array(list(map(names.index, extra.categories)))[
-                arrays["categories"][ways]
-            ]
+            numbers = np.array(list(map(names.index, extra.categories)))
+            categories[users_rows] = numbers[arrays["categories"][ways]]
             # The model's own candidates are judged as they would be without the user's list.
-            traits.category = np.where(own, traits.category, hash_strings(names)[categories])
+            traits["category"] = np.where(own, traits["category"], hash_strings(names)[categories])
 
-        likelihoods = chances.sum(axis=2).clip(max=1)
+        likelihoods = np.minimum(np.add.reduce(chances, axis=2), 1)
         beliefs = {
             view: Belief(sets, opinion.members)
-            for view, sets, opinion in zip(self.design.proposers, likelihoods, opinions, strict=True)
+            for view, sets, opinion in zip(self.design.proposers, likelihoods, sources.opinions, strict=True)
         }
-        facts = Facts(traits, self.lexicon, features.counted[0], beliefs, seen_as >= 0, in_order, listed)
-        prior = np.maximum(facts.main_share, likelihoods.max(axis=0, initial=0))
-        if listed:
-            is_new = traits.fits_entry & (seen_as < 0)
-            prior = np.maximum(prior, _PRIOR_BY_SURENESS[listed.sureness] * is_new)
-        prior = prior.clip(1 - _SUREST_PRIOR, _SUREST_PRIOR)
-        patterns = np.stack([traits.keys(each) for each in features.structural + features.lexical], axis=1)
+        facts = Facts(traits, self.lexicon, sources.lemmas, features.counted, beliefs, seen, in_order, listed)
+        patterns = traits.keys(features.structural + features.lexical)
+        evidence = Evidence(_prior_odds(facts, likelihoods), table_of(self.numbers, facts), patterns)
+        structure = self._structure(facts, patterns) if with_structure else None
         return Proposal(
             union.sets,
             categories,
             names,
-            traits.entry,
+            traits["entry"].copy(),
             own,
-            seen_as >= 0,
+            seen,
             entry_lines,
-            Evidence(np.log(prior / (1 - prior)), table_of(self.numbers, facts), patterns),
-            Evidence(
-                np.where(traits.near | (in_order & (traits.gaps <= _LOOSE_GAP)), _LISTED_NEAR, _LISTED_FAR),
-                table_of(self.structure_numbers, facts),
-                patterns[:, : len(features.structural)],
-            ),
+            evidence,
+            structure,
             in_order,
         )
+
+    @cached_property
+    def _category_keys(self) -> Keys:
+        return hash_strings(self.design.crf.categories)
+
+    def _categories_of_new(self, chances: Floats, traits: Traits, listed: Listed | None) -> Ints:
+        """A lexicon's, or else the CRFs', or else that of the MWEs which are most like each."""
+        by_crfs = np.add.reduce(chances)
+        categories = by_crfs.argmax(axis=1)
+        if listed:
+            is_proposed = np.logical_or.reduce(by_crfs, axis=1)
+            categories = np.where(is_proposed, categories, self.lexicon.likely_categories(traits))
+            categories = np.where(listed.categories >= 0, listed.categories, categories)
+        return categories
+
+    def _structure(self, facts: Facts, patterns: Keys) -> Evidence:
+        is_near = (facts.traits["near"] > 0) | (facts.in_order & (facts.traits["gaps"] <= _LOOSE_GAP))
+        return Evidence(
+            np.where(is_near, _LISTED_NEAR, _LISTED_FAR),
+            table_of(self.structure_numbers, facts),
+            patterns[:, : len(self.design.features.structural)],
+        )
+
+    @cached_property
+    def _stands_alone(self) -> Bools:
+        """By category, whether an MWE may be one word."""
+        return np.isin(self.design.crf.categories, self.design.crf.one_word_categories)
+
+    def _opinion_of_some(self, labeller: Labeller, words: Words, sentences: Ints | None) -> _Opinion:
+        """In the other sentences, it is that there is no MWE."""
+        if sentences is None or len(sentences) == len(words.starts) - 1:
+            return self._opinion(labeller, words)
+        members = np.zeros(len(words.parents))
+        if not len(sentences):
+            return _Opinion(NO_MATCHES.sets, NO_MATCHES.entries, members[:0], members)
+        places, opinion = (
+            run_places(words.starts, sentences),
+            self._opinion(labeller, words.select(sentences)),
+        )
+        members[places] = opinion.members
+        return opinion._replace(sets=np.where(opinion.sets >= 0, places[opinion.sets], -1), members=members)
 
     def _opinion(self, labeller: Labeller, words: Words) -> _Opinion:
         design = self.design
         groups = labeller.groups(labeller.observe(words), design.least_probability, design.biases)
-        sizes = np.diff(groups.starts)
-        stands_alone = np.isin(design.crf.categories, design.crf.one_word_categories)
-        kept = (sizes <= MOST_WORDS) & ((sizes > 1) | stands_alone[groups.layers])
+        sizes = groups.starts[1:] - groups.starts[:-1]
+        kept = (sizes <= MOST_WORDS) & ((sizes > 1) | self._stands_alone[groups.layers])
         steps = np.arange(MOST_WORDS)
         places = groups.words.take(groups.starts[:-1][kept, None] + steps, mode="clip")
         sets = np.where(steps < sizes[kept, None], places, -1)
         return _Opinion(sets, groups.layers[kept], groups.probabilities[kept], groups.members)
+
+
+def _prior_odds(facts: Facts, likelihoods: Floats) -> Floats:
+    """In logarithms."""
+    prior = np.maximum(facts.main_share, np.maximum.reduce(likelihoods, initial=0))
+    if facts.listed:
+        is_new = facts.traits["fits_entry"] * ~facts.seen
+        prior = np.maximum(prior, _PRIOR_BY_SURENESS[facts.listed.sureness] * is_new)
+    prior = np.minimum(np.maximum(prior, 1 - _SUREST_PRIOR), _SUREST_PRIOR)
+    return np.log(prior / (1 - prior))

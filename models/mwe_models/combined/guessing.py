@@ -31,8 +31,8 @@ def with_dictionary_lemmas(words: Words, forms: Column, dictionary: str | None, 
 
 def predicted_attributes(predicted: Predicted) -> dict[str, Keys]:
     return {
-        "lemma": hash_strings(predicted.lemma.folded)[predicted.lemma.ids],
-        "upos": hash_strings(predicted.tag.folded)[predicted.tag.ids],
+        "lemma": predicted.lemma.keys[predicted.lemma.ids],
+        "upos": predicted.tag.keys[predicted.tag.ids],
     }
 
 

@@ -1,21 +1,21 @@
 """Expressions that someone has listed, made ready to match words: a model's lexicons, or a user's."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from itertools import chain, compress, count, pairwise
 from statistics import mode
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from mwe_models.combined.candidates import Union
 from mwe_models.combined.citation import PLAIN_MARKS, Way, ways_of
 from mwe_models.combined.design import Search
 from mwe_models.combined.matching import Entries, Matcher, Matches
 from mwe_models.corpus.batch import Column, offsets_of
-from mwe_models.corpus.expressions import Expression
+from mwe_models.corpus.expressions import MOST_WORDS, Expression
 from mwe_models.features.hashing import hash_strings, key_of
 from mwe_models.features.index import KeyIndex, index_keys, look_up
 from mwe_models.jit import Bools, Ints, Keys
@@ -26,7 +26,10 @@ from mwe_models.text.front_end import FrontEnd
 PART = "lexicons"
 # Words' attribute for their folded forms, with one kind of apostrophe and of hyphen.
 _PLAIN_FORM = "plain_form"
-_NO_CLASS = key_of("none")
+# Over twice the widest reach of a search.
+_LONGEST_SPAN = 256
+_SIZES = MOST_WORDS + 1
+_ODD_MARK = re.compile(f"[{''.join(map(chr, PLAIN_MARKS))}]")
 
 
 class Listed(NamedTuple):
@@ -37,10 +40,10 @@ class Listed(NamedTuple):
     sureness: Ints
     categories: Ints
     in_order: Bools
-    is_as_cited: Bools
-    has_slot: Bools
+    is_as_cited: Ints
+    has_slot: Ints
     # Whether an entry has just its words, with none left out.
-    is_whole: Bools
+    is_whole: Ints
     # The logarithm of the share of words in training that its rarest has.
     rarity: Ints
 
@@ -103,63 +106,79 @@ class Listing:
 
     def says(self, matches: Matches, rows: Ints, count: int) -> Listed:
         """Of `count` candidates, of which the matches are those rows."""
+        of_ways, (sources, in_order) = self._of_ways[matches.entries], np.zeros((2, count), np.int32)
+        width = of_ways.shape[1]
+        greatest = np.zeros(count * width, np.int32)
+        np.maximum.at(greatest, (rows[:, None] * width + np.arange(width)).ravel(), of_ways.ravel())
+        np.bitwise_or.at(sources, rows, self.arrays["sources"][matches.entries])
+        in_order[rows[matches.in_usual_order]] = True
+        sureness, categories, *others = greatest.reshape(count, width).T
+        return Listed(sources, sureness, categories - 1, in_order > 0, *others)
 
-        def greatest(values: Ints | Bools, least: int = 0) -> np.ndarray:
-            result = np.full(count, least, values.dtype)
-            np.maximum.at(result, rows, values)
-            return result
-
-        own = {name: self.arrays[name][matches.entries] for name in self._BY_WAY}
+    @cached_property
+    def _of_ways(self) -> Annotated[Ints, "ways numbers"]:
+        """Those of `Listed` in which a candidate has the greatest of its ways', with none below 0."""
+        own = self.arrays
         is_whole = ~own["is_short"] | own["has_slot"]
-        sources = np.zeros(count, np.int32)
-        np.bitwise_or.at(sources, rows, own["sources"])
-        return Listed(
-            sources,
-            # Without its article, *have a go* is not what was graded.
-            greatest(np.where(is_whole, own["sureness"], own["sureness"].clip(max=1))),
-            greatest(own["categories"], -1),
-            greatest(matches.in_usual_order),
-            greatest(own["is_as_cited"]),
-            greatest(own["has_slot"]),
-            greatest(is_whole),
-            greatest(own["rarity"]),
+        # Without its article, *have a go* is not what was graded.
+        sureness = np.where(is_whole, own["sureness"], own["sureness"].clip(max=1))
+        columns = (
+            sureness,
+            own["categories"] + 1,
+            own["is_as_cited"],
+            own["has_slot"],
+            is_whole,
+            own["rarity"],
         )
-
-    _BY_WAY = "sources", "sureness", "categories", "is_as_cited", "is_short", "has_slot", "rarity"
+        return np.column_stack(columns).astype(np.int32)
 
     def with_classes(self, words: Words) -> Words:
         """A lemma's class is what it does in entries, so *have a stroll* can follow from *take a stroll*."""
-        classes = np.append(self.arrays["classes"], _NO_CLASS)[
-            look_up(self._class_index, words.attributes["lemma"])
-        ]
-        return replace(words, attributes=words.attributes | {"class": classes})
+        index, classes = self._class_index
+        own = classes[look_up(index, words.attributes["lemma"])]
+        return Words(words.starts, words.parents, words.attributes | {"class": own})
 
     def _lack_what_is_there(self, matches: Matches) -> Bools:
         """An entry with a category says which words are its own, so an article that is there is one."""
-        ways, sets = matches.entries, matches.sets
-        doubtful = np.flatnonzero(self.arrays["categories"][ways] >= 0)
-        ends = np.stack([self.arrays["entries"][ways], sets[:, 0], sets.max(axis=1)], axis=1)[doubtful]
-        [groups], sizes = Union.of([ends]).rows, (sets[doubtful] >= 0).sum(axis=1)
-        longest = np.zeros(len(doubtful), np.int64)
-        np.maximum.at(longest, groups, sizes)
-        lacking = np.zeros(len(ways), np.bool_)
-        lacking[doubtful] = self.arrays["is_short"][ways[doubtful]] & (sizes < longest[groups])
+        lacking = np.zeros(len(matches.entries), np.bool_)
+        if len(doubtful := self._has_short_way[matches.entries].nonzero()[0]) > 1:
+            ways, sets = matches.entries[doubtful], matches.sets[doubtful]
+            firsts, sizes = sets[:, 0], np.add.reduce(sets >= 0, axis=1)
+            # One number for the matches of one entry that have the same first and last word.
+            spans = (
+                self.arrays["entries"][ways].astype(np.int64) * (firsts.max() + 1) + firsts
+            ) * _LONGEST_SPAN
+            spans += sets[np.arange(len(sets)), sizes - 1] - firsts
+            ranked = np.sort(spans * _SIZES + sizes)
+            longest = ranked[ranked.searchsorted((spans + 1) * _SIZES) - 1] % _SIZES
+            lacking[doubtful] = self.arrays["is_short"][ways] & (sizes < longest)
         return lacking
 
     @cached_property
-    def _matcher(self) -> Matcher:
-        return Matcher.of(Entries(*(self.arrays[name] for name in Entries._fields)))
+    def _has_short_way(self) -> Bools:
+        """For each way, whether its entry has a category, and a way that leaves words out."""
+        entries = self.arrays["entries"]
+        return np.isin(entries, entries[self.arrays["is_short"]]) & (self.arrays["categories"] >= 0)
 
     @cached_property
-    def _class_index(self) -> KeyIndex:
-        return index_keys(self.arrays["class_keys"])
+    def _matcher(self) -> Matcher:
+        return Matcher(Entries(*(self.arrays[name] for name in Entries._fields)))
+
+    @cached_property
+    def _class_index(self) -> tuple[KeyIndex, Keys]:
+        return index_keys(self.arrays["class_keys"]), np.append(self.arrays["classes"], key_of("none"))
 
 
 def with_plain_forms(words: Words, forms: Column) -> Words:
-    keys: Keys = hash_strings(
-        form if form.isalpha() else form.translate(PLAIN_MARKS) for form in forms.folded
-    )
-    return replace(words, attributes=words.attributes | {_PLAIN_FORM: keys[forms.ids]})
+    keys = words.attributes["form"]
+    if odd := list(compress(count(), map(_ODD_MARK.search, forms.folded))):
+        plain = forms.keys.copy()
+        plain[odd] = hash_strings(
+            each if each.isalpha() else each.translate(PLAIN_MARKS)
+            for each in map(forms.folded.__getitem__, odd)
+        )
+        keys = plain[forms.ids]
+    return Words(words.starts, words.parents, words.attributes | {_PLAIN_FORM: keys})
 
 
 def _classes(ways: list[Way], entries: Sequence[Expression]) -> Arrays:

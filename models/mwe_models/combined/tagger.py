@@ -17,7 +17,7 @@ from mwe_models.combined.guessing import Guesser, predicted_attributes, with_dic
 from mwe_models.combined.lexicon import Lexicon
 from mwe_models.combined.listing import Listing, with_plain_forms
 from mwe_models.combined.respelling import respelt, respelt_entries
-from mwe_models.corpus.batch import Batch, Marginals, Mwe
+from mwe_models.corpus.batch import Batch, Column, Marginals, Mwe
 from mwe_models.features.hashing import ABSENT
 from mwe_models.jit import Bools, Ints
 from mwe_models.mwe.choice import (
@@ -43,6 +43,8 @@ class ViewModel:
     """All that one view needs. `listed` judges the matches of a user's expression that training never had."""
 
     proposers: Proposers
+    # The view's own, unless only another's proposes.
+    crf: Labeller | None
     classifier: Classifier
     listed: Classifier
 
@@ -56,9 +58,9 @@ class ViewModel:
         # Many a lone sentence has none, and describing none takes as long as describing a hundred.
         if not any(map(len, sources.sets)):
             return []
-        proposal = self.proposers.describe(words, sources, extra)
+        proposal = self.proposers.describe(sources, extra, with_structure=bool(extra))
         chances = expit(self.classifier.log_odds(proposal.evidence)) * (proposal.own | proposal.seen)
-        if (new := (proposal.entry_lines > 0) & ~proposal.seen).any():
+        if proposal.structure and (new := (proposal.entry_lines > 0) & ~proposal.seen).any():
             by_structure = expit(self.listed.log_odds(proposal.structure.select(new)))
             # Any common words meet in some order, so that takes better evidence.
             by_structure *= proposal.in_order[new] | (by_structure > 0.5)
@@ -90,7 +92,9 @@ class CombinedTagger:
         design = CombinedDesign.model_validate(folder.manifest.settings["design"])
         parts = {view: unpacked(folder.read(view)) for view in design.views}
         crfs = {
-            view: Labeller.from_arrays(each.crf, parts[view]["crf"]) for view, each in design.views.items()
+            view: Labeller.from_arrays(each.crf, parts[view]["crf"])
+            for view, each in design.views.items()
+            if view in each.proposers
         }
         listed = Listing(folder.read(listing.PART)) if design.views[View.WORDS].lexicons else None
         views = {
@@ -98,6 +102,7 @@ class CombinedTagger:
                 Proposers(
                     each, Lexicon(parts[view]["lexicon"]), [crfs[name] for name in each.proposers], listed
                 ),
+                crfs.get(view),
                 Classifier(parts[view]["classifier"]),
                 Classifier(parts[view]["listed"]),
             )
@@ -121,12 +126,11 @@ class CombinedTagger:
         parts = {GUESSER: self.guesser.arrays}
         for view, model in self.views.items():
             pieces = {
-                "crf": model.proposers.crfs[0].to_arrays(),
                 "lexicon": model.proposers.lexicon.arrays,
                 "classifier": model.classifier.arrays,
                 "listed": model.listed.arrays,
             }
-            parts[view] = packed(pieces)
+            parts[view] = packed(({"crf": model.crf.to_arrays()} if model.crf else {}) | pieces)
         if self._listing:
             parts[listing.PART] = self._listing.arrays
         if self.front_end:
@@ -148,7 +152,15 @@ class CombinedTagger:
         return Marginals(categories, words.clip(max=1), [mwe for mwe in found if mwe.confidence >= least])
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
-        return self.guesser.form_lexicon.lacking(batch, Words.tags_of(batch, self.columns), self.columns)
+        return self.guesser.form_lexicon.lacking(batch, self.columns)
+
+    def warm_up(self) -> None:
+        """Run the CRFs, which a first pass keeps from made-up words."""
+        word = Column.blank(1)
+        words = Words.of(Batch.without_trees(np.arange(2), word, word, word), self.columns)
+        words = self._listing.with_classes(words) if self._listing else words
+        for crf in (model.crf for model in self.views.values() if model.crf):
+            crf.groups(crf.observe(words), least=1.0)
 
     @property
     def _listing(self) -> Listing | None:
@@ -167,7 +179,7 @@ class CombinedTagger:
             )
         if extra or self._listing:
             words = with_plain_forms(words, batch.form)
-        lacking = self.guesser.form_lexicon.lacking(batch, words, self.columns)
+        lacking = self.lacking(batch)
         by_view = self._sentences_by_view(batch, lacking)
         words = self._completed(batch, words, lacking, by_view[View.WORDS])
         words = self._listing.with_classes(words) if self._listing else words
@@ -182,6 +194,9 @@ class CombinedTagger:
 
     def _completed(self, batch: Batch, words: Words, lacking: dict[str, Bools], bare: Ints) -> Words:
         """With a lemma and a tag for each. `bare` are the sentences of the view of bare words."""
+        is_tagged = "UPOS" in self.columns and self.guesser.form_lexicon.knows_all(batch.upos, "upos")
+        if is_tagged and not len(bare) and words.attributes["lemma"].all():
+            return words
         is_bare, sizes = np.isin(np.arange(batch.sentence_count), bare), np.diff(batch.starts)
         no_lemmas, no_tags = (is_bare | lacking.get(name, False) for name in ("LEMMA", "UPOS"))
         if not self.front_end or not (no_lemmas | no_tags).any():
@@ -214,4 +229,4 @@ class CombinedTagger:
         on_tree = has_usable_tree(batch, lacking)
         tagged = ~lacking.get("UPOS", lacking.get("LEMMA", np.True_))
         chosen = {View.TREES: on_tree, View.TAGS: ~on_tree & tagged, View.WORDS: ~on_tree & ~tagged}
-        return {view: np.flatnonzero(chosen[view]) for view in self.views}
+        return {view: chosen[view].nonzero()[0] for view in self.views}

@@ -54,6 +54,8 @@ _MOST_THREADS = 4
 # So many of the commonest last words of MWEs may also be the prefix of a verb.
 _PARTICLES = 30
 _VERBAL_SHARE = 0.85
+# In English, this leaves the CRF under half the words, and 99% of what was tagged.
+_LEAST_PROMISE = 0.02
 # The threshold, over held-out F1. A secondary corpus is given for other text than the main one's, where F1 is
 # lower, and where much counts that the main one leaves unmarked.
 _SHARE_OF_F1, _SHARE_OF_F1_WITH_SECONDARY = 0.5, 0.42
@@ -66,6 +68,8 @@ class CombinedSettings:
     dictionary: str | None = None
     language: str | None = None
     learn_from_dev: bool = False
+    # Only the sequential CRF proposes, and only where a first pass sees a chance.
+    fast: bool = False
     optimisation: Optimisation = field(default_factory=lambda: Optimisation(epochs=4, prior_variance=1.5))
 
 
@@ -126,13 +130,16 @@ class Trainer:
                 self._use_dictionary(settings.dictionary)
 
     def train(self) -> tuple[Manifest, dict[str, Arrays]]:
-        self.fit_crfs(self.suitable)
+        self.fit_crfs(view for view, plan in self.designs.items() if view in plan.proposers)
         views, scores = {}, {}
         for number, (view, plan) in enumerate(self.designs.items()):
             fitted = self.fit_view(view, plan.proposers)
             self.designs[view] = plan.model_copy(update={"threshold": fitted.threshold})
             views[view] = ViewModel(
-                self._proposers(view, _FINAL, plan.proposers), fitted.classifier, fitted.listed
+                self._proposers(view, _FINAL, plan.proposers),
+                self.crfs.get((view, _FINAL)),
+                fitted.classifier,
+                fitted.listed,
             )
             if fitted.gold:
                 scores[_SCORE_NAMES[view] if number else "dev"] = fitted.score.rates()
@@ -296,8 +303,9 @@ class Trainer:
             any(batch.upos[batch.starts[mwe.sentence] + at] == crf.verb_tag for at in mwe.indexes)
             for mwe in self.mwes
         ]
+        is_verbal = mean(has_verb) >= _VERBAL_SHARE
         # On trees, the next view's sequential CRF has a say too.
-        proposers = list(self.suitable)[:2] if on_tree else [view]
+        proposers = list(self.suitable)[self.settings.fast : 2] if on_tree else [view]
         plan = ViewDesign(
             crf=crf,
             proposers=[],
@@ -306,7 +314,8 @@ class Trainer:
             structure_numbers=list(STRUCTURE_NUMBERS),
             search=Search(),
             lexicons=self._lexicon_count,
-            listed_needs_verb=bool(self.listing) and mean(has_verb) >= _VERBAL_SHARE,
+            listed_needs_verb=bool(self.listing) and is_verbal,
+            least_promise=_LEAST_PROMISE if self.settings.fast and is_verbal else 0,
         )
         if self.listing and self.listing.arrays["sureness"].any():
             # A graded lexicon proposes most of what a stronger bias would, at less cost. Plain lists do not.

@@ -1,224 +1,268 @@
-"""What can be said of each candidate from its own sentence."""
+"""What can be said of each candidate from its own sentence. Stored models depend on each trait's meaning."""
 
-from functools import cached_property
-from typing import Annotated
+from collections.abc import Sequence
+from functools import cache
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 
-from mwe_models.combined.candidates import Sets, joined, multiset
-from mwe_models.corpus.batch import offsets_of
-from mwe_models.features.hashing import ABSENT, combine, key_of
-from mwe_models.jit import Bools, Ints, Keys
+from mwe_models.combined.candidates import Sets
+from mwe_models.corpus.folding import fold
+from mwe_models.features.hashing import ABSENT, combine_two, hash_strings
+from mwe_models.jit import Bools, Ints, Keys, leaf_kernel
 from mwe_models.mwe.words import Words
 
-# Gaps of 0, 1, 2, 3 to 4, 5 to 8, and more.
-_GAP_BANDS = np.array([1, 2, 3, 5, 9])
-_GAP_WORDS_READ = 4
-_NEAR_GAP = 2
+_GAP_WORDS_READ, _NEAR_GAP = 4, 2
+# By the number of words in a gap: 0, 1, 2, 3 to 4, 5 to 8, and more.
+_GAP_BANDS = 0, 1, 2, 3, 3, 4, 4, 4, 4, 5
+
+_ATTRIBUTES = "lemma", "form", "upos", "suffix", "deprel", "relation", "prefix", "class"
+_LEMMA, _FORM, _UPOS, _SUFFIX, _DEPREL, _RELATION = range(6)
+# After the corpus's own tag for verbs.
+_TAGS = "DET", "AUX", "PUNCT", "ADP", "NOUN", "PROPN"
+_VERB, _DET, _AUX, _PUNCT, _ADP, _NOUN, _PROPN = range(7)
+
+_KEYS = {
+    "entry": "The lemmas, in any order",
+    "order": "The lemmas, in order",
+    "forms": "In any order",
+    "fixed_forms": "Of all but the verbs. An idiom's noun seldom inflects",
+    "tags": "In order",
+    "endings": "The verbs' suffixes",
+    "gap_tags": "Of the first few words in the gaps",
+    "gap_lemmas": "Of the same",
+    "path": "Each word's relation to its head, if that is in the candidate, or to a head that it shares",
+    "dependents": "The relations of the other words that hang under all but the verbs: *take a* long *look*",
+    "category": "Once that is known",
+}
+# Each is a word's place, or -1.
+_ROLES = {
+    "first": "",
+    "last": "",
+    "verb": "The first verb, or else the first word",
+    "other": "The last word that is not `verb`",
+    "in_gap": "The last of the first few words in the gaps",
+    "before": "In the sentence",
+    "after": "In the sentence",
+    "second_after": "In the sentence",
+}
+_COUNTS = {
+    "sizes": "Words",
+    "articles": "Words that are determiners",
+    "gaps": "Words in the gaps",
+    "gap": "The band of that",
+    "verb_counts": "",
+    "top_counts": "Words whose head is outside the candidate",
+    "sources": "A bit for each lexicon that has it",
+    "sureness": "The lexicons' grade",
+}
+_FLAGS = {
+    "connected": "By heads, passing over one word at most, as from *rely* to *on*",
+    "near": "Connected, or with no tree, close together",
+    "is_verbal": "As far as tags tell. After a determiner a verb is a noun: *the pick up truck*",
+    "has_auxiliary": "",
+    "verb_in_gap": "",
+    "punctuation_in_gap": "",
+    "ends_before_noun": "In a preposition: *went on* foot",
+    "listed": "In any lexicon",
+    "in_order": "That of a lexicon's entry",
+    "fits_entry": "Near, in its entry's order, and verbal with no auxiliary: not *has gone*",
+}
+# All are eight bytes wide, so that a template can read any as a key.
+_TRAITS = np.dtype([(name, "u8" if name in _KEYS else "i8") for name in _KEYS | _ROLES | _COUNTS | _FLAGS])
+_NAMES = [*_KEYS, *_ROLES, *_COUNTS, *_FLAGS]
+
+
+class Surroundings(NamedTuple):
+    """What traits read of every word of some sentences."""
+
+    attributes: Annotated[Keys, "attributes words"]
+    tags: Keys
+    heads: Ints
+    sentence_starts: Ints
+    has_tree: Bools
+    # The sum of the relations of each word's dependents.
+    dependents: Keys
+
+    @classmethod
+    def of(cls, words: Words, verb_tag: str) -> Self:
+        none, starts = np.zeros(len(words.parents), np.uint64), words.starts
+        attributes = np.array([words.attributes.get(name, none) for name in _ATTRIBUTES])
+        has_tree = (np.maximum.reduceat(words.parents, starts[:-1]) >= 0).repeat(starts[1:] - starts[:-1])
+        dependents = np.zeros(len(none) + 1, np.uint64)
+        np.add.at(dependents, words.heads, attributes[_RELATION])
+        return cls(attributes, _tag_keys(verb_tag), words.heads, words.sentence_starts, has_tree, dependents)
+
+    @property
+    def is_verb(self) -> Bools:
+        return self.attributes[_UPOS] == self.tags[_VERB]
 
 
 class Traits:
-    """`keys` reads a template such as `entry order gap`, whose names are the attributes below.
+    """A template such as `entry gap` names traits, or a role and its word's attribute: `after.lemma`."""
 
-    Or a name is a role and an attribute of its word, as in `after.lemma`.
-    """
+    def __init__(self, around: Surroundings, sets: Sets) -> None:
+        self.around, self.sets = around, sets
+        self._table = np.zeros(len(sets), _TRAITS)
+        _describe(around, sets, self._table)
 
-    def __init__(self, words: Words, sets: Sets, verb_tag: str) -> None:
-        self.words, self.sets = words, sets[:, : (sets >= 0).sum(axis=1).max(initial=1)]
-        self.present = self.sets >= 0
-        self.sizes = self.present.sum(axis=1)
-        self.first, self.last = self.sets[:, 0], self.sets.max(axis=1)
-        self.gaps = self.last - self.first + 1 - self.sizes
-        self.verb_words = words.has("upos", verb_tag)
-        self._is_verb = self.verb_words[self.sets] & self.present
-        # The key of each candidate's category, once that is known.
-        self.category: Keys = np.zeros(len(sets), np.uint64)
-        # And what lexicons say of each, as `listing.Listed` has it.
-        self.sources = self.sureness = np.zeros(len(sets), np.int64)
-        self.in_order = np.zeros(len(sets), np.bool_)
+    def __getitem__(self, name: str) -> Any:
+        return self._table[name]
 
-    def keys(self, template: str) -> Keys:
-        keys = np.full(len(self.sets), key_of(template))
-        for name in template.split():
-            role, _, attribute = name.rpartition(".")
-            values = self._at(getattr(self, role), attribute) if role else getattr(self, name)
-            keys = combine(keys, values.astype(np.uint64))
+    def __setitem__(self, name: str, values: Ints | Keys | Bools) -> None:
+        self._table[name] = values
+
+    def keys(self, templates: Sequence[str]) -> Annotated[Keys, "candidates templates"]:
+        keys = np.empty((len(self.sets), len(templates)), np.uint64)
+        table = self._table.view(np.int64).reshape(len(keys), len(_NAMES))
+        _fill_templates(*_parsed(tuple(templates)), table, self.around.attributes, keys)
         return keys
 
-    def has_tag(self, places: Ints, *tags: str) -> Bools:
-        return np.isin(self._at(places, "upos"), [key_of(tag.lower()) for tag in tags])
+    def add_listed(self, sources: Ints, sureness: Ints, in_order: Bools) -> None:
+        self["sources"], self["sureness"], self["in_order"], self["listed"] = (
+            sources,
+            sureness,
+            in_order,
+            sources > 0,
+        )
+        is_plain_verb = (self["verb_counts"] < 2) & (self["has_auxiliary"] == 0)
+        self["fits_entry"] = self["near"] & self["is_verbal"] & (in_order & is_plain_verb)
 
-    def has_in_gap(self, marked: Bools) -> Bools:
-        totals = offsets_of(marked.astype(np.int64))
-        return totals[self.last + 1] - totals[self.first] > (marked[self.sets] & self.present).sum(axis=1)
-
-    @cached_property
-    def verb_counts(self) -> Ints:
-        return self._is_verb.sum(axis=1)
-
-    @cached_property
-    def top_counts(self) -> Ints:
-        return self._tops.sum(axis=1)
-
-    @cached_property
-    def entry(self) -> Keys:
-        return multiset(self._members("lemma"), self.present)
-
-    @cached_property
-    def order(self) -> Keys:
-        return joined(self._members("lemma"), self.present)
-
-    @cached_property
-    def forms(self) -> Keys:
-        return multiset(self._members("form"), self.present)
-
-    @cached_property
-    def fixed_forms(self) -> Keys:
-        """Of all but the verbs. An idiom's noun seldom inflects."""
-        return multiset(self._members("form"), self.present & ~self._is_verb)
-
-    @cached_property
-    def tags(self) -> Keys:
-        return joined(self._members("upos"), self.present)
-
-    @cached_property
-    def endings(self) -> Keys:
-        return joined(self._members("suffix"), self.present & self._is_verb)
-
-    @cached_property
-    def gap(self) -> Ints:
-        return np.digitize(self.gaps, _GAP_BANDS)
-
-    @cached_property
-    def near(self) -> Bools:
-        is_close = self.gaps <= _NEAR_GAP
-        return np.where(self._has_tree, self.connected, is_close) if self._has_tree.any() else is_close
-
-    @cached_property
-    def gap_tags(self) -> Keys:
-        return joined(self._at(self._gap_words, "upos"), self._gap_words >= 0)
-
-    @cached_property
-    def gap_lemmas(self) -> Keys:
-        return joined(self._at(self._gap_words, "lemma"), self._gap_words >= 0)
-
-    @cached_property
-    def path(self) -> Keys:
-        """Each word's relation to its head, if that is in the candidate, or to a head that it shares."""
-        relations = combine(self._members("deprel"), self._members("upos"))
-        shares_head = (self._heads[:, :, None] == self._heads[:, None]).sum(
-            axis=2, where=self.present[:, None]
-        ) > 1
-        kinds = np.select([~self._tops, self._under_grandparent, shares_head], [1, 2, 3], 0).astype(np.uint64)
-        return multiset(np.where(kinds > 0, combine(relations, kinds), self._members("upos")), self.present)
-
-    @cached_property
-    def dependents(self) -> Keys:
-        """The relations of the other words that hang under all but the verbs: *take a* long *look*."""
-        heads, deprels = self.words.heads, self.words.attributes["relation"]
-        totals = np.zeros(len(heads) + 1, np.uint64)
-        np.add.at(totals, heads, deprels)
-        nouns = self.present & ~self._is_verb
-        under_noun = ((self._heads[:, :, None] == self.sets[:, None]) & nouns[:, None]).any(
-            axis=2
-        ) & self.present
-        inner = (self._members("relation") * under_noun).sum(axis=1, dtype=np.uint64)
-        return (totals[self.sets] * nouns).sum(axis=1, dtype=np.uint64) - inner
-
-    @cached_property
-    def verb(self) -> Ints:
-        """The first verb, or else the first word."""
-        return self.sets[np.arange(len(self.sets)), self._is_verb.argmax(axis=1)]
-
-    @cached_property
-    def other(self) -> Ints:
-        """The last word that is not `verb`."""
-        return np.where(self.sets == self.verb[:, None], -1, self.sets).max(axis=1)
-
-    @cached_property
-    def in_gap(self) -> Ints:
-        return self._gap_words.max(axis=1)
-
-    @cached_property
-    def before(self) -> Ints:
-        return self.beside(self.first, -1)
-
-    @cached_property
-    def after(self) -> Ints:
-        return self.beside(self.last, 1)
-
-    @cached_property
-    def second_after(self) -> Ints:
-        return self.beside(self.last, 2)
-
-    @cached_property
     def inside_another(self) -> Bools:
         """Whether a lexicon's candidates have its words, and more than articles besides: *give up* hope."""
-        sizes = self.sizes - (self.words.has("upos", "DET")[self.sets] & self.present).sum(axis=1)
-        longest = np.zeros(len(self.verb_words) + 1, np.int64)
-        np.maximum.at(longest, self.sets[self.fits_entry], sizes[self.fits_entry, None])
-        return longest[self.sets].min(axis=1, where=self.present, initial=self.sets.shape[1]) > sizes
+        sizes, fits = self["sizes"] - self["articles"], self["fits_entry"] > 0
+        longest = np.zeros(len(self.around.heads) + 1, np.int64)
+        np.maximum.at(longest, self.sets[fits].ravel(), sizes[fits].repeat(self.sets.shape[1]))
+        # For the places after a set's last word.
+        longest[-1] = self.sets.shape[1]
+        return np.minimum.reduce(longest[self.sets.T]) > sizes
 
-    @cached_property
-    def fits_entry(self) -> Bools:
-        """Whether it is near, in its entry's order, and verbal with no auxiliary: not *has gone*."""
-        has_auxiliary = (self.words.has("upos", "AUX")[self.sets] & self.present).any(axis=1)
-        return self.in_order & self.near & self.is_verbal & (self.verb_counts < 2) & ~has_auxiliary
 
-    @cached_property
-    def is_verbal(self) -> Bools:
-        """As far as tags tell. After a determiner a verb is a noun: *the pick up truck*."""
-        has_verb = (self.verb_counts > 0) & ~self.has_tag(self.beside(self.verb, -1), "DET")
-        return has_verb | (self.words.attributes["upos"][self.first] == ABSENT)
+@cache
+def _tag_keys(verb_tag: str) -> Keys:
+    return hash_strings(map(fold, [verb_tag, *_TAGS]))
 
-    @property
-    def listed(self) -> Bools:
-        return self.sources > 0
 
-    def beside(self, places: Ints, step: int) -> Ints:
-        """Or -1 outside the sentence."""
-        starts, moved = self.words.sentence_starts, places + step
-        inside = (places >= 0) & (moved >= 0) & (moved < len(starts))
-        return np.where(inside & (starts.take(moved, mode="clip") == starts[places]), moved, -1)
+@cache
+def _parsed(templates: tuple[str, ...]) -> tuple[Keys, Annotated[Ints, "parts 3"]]:
+    """Each one's seed; and for each part its template, its trait, and its attribute or -1."""
+    parts = []
+    for number, template in enumerate(templates):
+        for trait, _, attribute in (name.partition(".") for name in template.split()):
+            if trait not in (_ROLES if attribute else _NAMES):
+                raise ValueError(f"there is no trait {trait!r}")
+            parts.append([number, _NAMES.index(trait), _ATTRIBUTES.index(attribute) if attribute else -1])
+    return hash_strings(templates), np.array(parts, np.int64).reshape(-1, 3)
 
-    def _at(self, places: Ints, attribute: str) -> Keys:
-        return np.where(places >= 0, self.words.attributes[attribute][places], ABSENT)
 
-    def _members(self, attribute: str) -> Annotated[Keys, "candidates places"]:
-        return self._at(self.sets, attribute)
+@leaf_kernel
+def _fill_templates(seeds: Keys, parts: Ints, table: Ints, attributes: Keys, keys: Keys) -> None:
+    for row in range(len(keys)):
+        for template in range(len(seeds)):
+            keys[row, template] = seeds[template]
+        for part in range(len(parts)):
+            owner, value, attribute = (
+                np.uint64(parts[part, 0]),
+                table[row, np.uint64(parts[part, 1])],
+                parts[part, 2],
+            )
+            key = (
+                np.uint64(value) if attribute < 0 else attributes[attribute, value] if value >= 0 else ABSENT
+            )
+            keys[row, owner] = combine_two(keys[row, owner], key)
 
-    @cached_property
-    def _gap_words(self) -> Ints:
-        """The first few, then -1."""
-        places = self.first[:, None] + np.arange(_GAP_WORDS_READ)
-        for members in self.sets.T:
-            places += (members[:, None] <= places) & (members[:, None] >= 0)
-        return np.where(places < self.last[:, None], places, -1)
 
-    @cached_property
-    def _has_tree(self) -> Bools:
-        starts = self.words.starts
-        return np.repeat(np.maximum.reduceat(self.words.parents, starts[:-1]) >= 0, np.diff(starts))[
-            self.first
-        ]
+@leaf_kernel
+def _describe(around: Surroundings, sets: Sets, table: Any) -> None:
+    for row in range(len(sets)):
+        size = 1
+        while size < sets.shape[1] and sets[row, size] >= 0:
+            size += 1
+        members, traits = sets[row, :size], table[row]
+        _describe_words(around.attributes, around.tags, members, traits)
+        _describe_gaps(around.attributes, around.tags, members, traits)
+        _describe_tree(around, members, traits)
+        _describe_context(around, traits)
 
-    @cached_property
-    def _heads(self) -> Ints:
-        return self.words.heads[self.sets]
 
-    def _among_members(self, places: Ints) -> Bools:
-        return (places[:, :, None] == self.sets[:, None]).any(axis=2) & (places >= 0)
+@leaf_kernel
+def _describe_words(attributes: Keys, tags: Keys, members: Ints, traits: Any) -> None:
+    traits.sizes, traits.first, traits.last, traits.verb = len(members), members[0], members[-1], members[0]
+    traits.order = traits.tags = traits.endings = 1
+    for word in members:
+        lemma, form, tag = attributes[_LEMMA, word], attributes[_FORM, word], attributes[_UPOS, word]
+        # A sum of keys is the same in any order.
+        traits.entry += combine_two(lemma, lemma)
+        traits.forms += combine_two(form, form)
+        traits.order, traits.tags = combine_two(traits.order, lemma), combine_two(traits.tags, tag)
+        traits.articles += tag == tags[_DET]
+        traits.has_auxiliary |= tag == tags[_AUX]
+        if tag == tags[_VERB]:
+            traits.endings = combine_two(traits.endings, attributes[_SUFFIX, word])
+            traits.verb = traits.verb if traits.verb_counts else word
+            traits.verb_counts += 1
+        else:
+            traits.fixed_forms += combine_two(form, form)
+    traits.other = traits.last if traits.last != traits.verb else members[-2] if len(members) > 1 else -1
 
-    @cached_property
-    def _tops(self) -> Bools:
-        """The words whose head is outside the candidate."""
-        return self.present & ~self._among_members(self._heads)
 
-    @cached_property
-    def _under_grandparent(self) -> Bools:
-        return self._among_members(np.append(self.words.heads, -1)[self._heads])
+@leaf_kernel
+def _describe_gaps(attributes: Keys, tags: Keys, members: Ints, traits: Any) -> None:
+    traits.gap_tags, traits.gap_lemmas, traits.in_gap = 1, 1, -1
+    for place in range(1, len(members)):
+        for word in range(members[place - 1] + 1, members[place]):
+            tag = attributes[_UPOS, word]
+            traits.gaps += 1
+            traits.verb_in_gap |= tag == tags[_VERB]
+            traits.punctuation_in_gap |= tag == tags[_PUNCT]
+            if traits.gaps <= _GAP_WORDS_READ:
+                traits.gap_tags, traits.in_gap = combine_two(traits.gap_tags, tag), word
+                traits.gap_lemmas = combine_two(traits.gap_lemmas, attributes[_LEMMA, word])
+    traits.gap = _GAP_BANDS[min(traits.gaps, len(_GAP_BANDS) - 1)]
 
-    @cached_property
-    def connected(self) -> Bools:
-        """By heads, passing over one word at most, as from *rely* to *on*."""
-        return (self._tops & ~self._under_grandparent).sum(axis=1) == 1
+
+@leaf_kernel
+def _describe_tree(around: Surroundings, members: Ints, traits: Any) -> None:
+    attributes, heads, verb_tag = around.attributes, around.heads, around.tags[_VERB]
+    loose_tops = 0
+    for word in members:
+        head, key = heads[word], attributes[_UPOS, word]
+        grandparent = heads[head] if head >= 0 else -1
+        under_member = under_grandparent = shares_head = False
+        for other in members:
+            under_member |= other == head
+            under_grandparent |= other == grandparent
+            shares_head |= other != word and heads[other] == head
+        traits.top_counts += not under_member
+        loose_tops += not (under_member or under_grandparent)
+        if key != verb_tag:
+            traits.dependents += around.dependents[word]
+        if under_member and attributes[_UPOS, head] != verb_tag:
+            traits.dependents -= attributes[_RELATION, word]
+        if link := 1 if under_member else 2 if under_grandparent else 3 if shares_head else 0:
+            key = combine_two(combine_two(attributes[_DEPREL, word], key), np.uint64(link))
+        traits.path += combine_two(key, key)
+    traits.connected = loose_tops == 1
+    traits.near = traits.connected if around.has_tree[traits.first] else traits.gaps <= _NEAR_GAP
+
+
+@leaf_kernel
+def _describe_context(around: Surroundings, traits: Any) -> None:
+    starts, tags, upos = around.sentence_starts, around.tags, around.attributes[_UPOS]
+    traits.before = beside(starts, traits.first, traits.first - 1)
+    traits.after = beside(starts, traits.last, traits.last + 1)
+    traits.second_after = beside(starts, traits.last, traits.last + 2)
+    follows_article = traits.verb > starts[traits.verb] and upos[traits.verb - 1] == tags[_DET]
+    traits.is_verbal = (traits.verb_counts > 0 and not follows_article) or upos[traits.first] == ABSENT
+    before_noun = traits.after >= 0 and (
+        upos[traits.after] == tags[_NOUN] or upos[traits.after] == tags[_PROPN]
+    )
+    traits.ends_before_noun = before_noun and upos[traits.last] == tags[_ADP]
+
+
+@leaf_kernel
+def beside(sentence_starts: Ints, word: int, other: int) -> int:
+    """The other word, or -1 if it is outside the word's sentence."""
+    return (
+        other if 0 <= other < len(sentence_starts) and sentence_starts[other] == sentence_starts[word] else -1
+    )

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from mwe_models.corpus.folding import fold_all
-from mwe_models.jit import Bools, Floats, Ints, kernel
+from mwe_models.features.hashing import hash_strings
+from mwe_models.jit import Bools, Floats, Ints, Keys, leaf_kernel
 
 NO_VALUE = ("_", "")
 
@@ -66,14 +67,28 @@ class Column:
     def map(self, function: Callable[[str], Any], dtype: DTypeLike) -> NDArray[Any]:
         return np.array(list(map(function, self.values)), dtype)[self.ids]
 
+    def ranks(self) -> Ints:
+        """Each row's place among `values`, in the order of code points."""
+        # numpy sorts numbers of up to 16 bits by radix, in linear time.
+        ranks = np.empty(len(self.values), np.min_scalar_type(-len(self.values)))
+        ranks[sorted(range(len(ranks)), key=self.values.__getitem__)] = np.arange(len(ranks))
+        return ranks[self.ids]
+
     @cached_property
     def folded(self) -> list[str]:
         """Each of `values`."""
         return fold_all(self.values)
 
     @cached_property
+    def keys(self) -> Keys:
+        """The hash of each of `folded`."""
+        return hash_strings(self.folded)
+
+    @cached_property
     def blanks(self) -> list[int]:
         """The places in `values` that stand for no value."""
+        if "_" not in self.values and "" not in self.values:
+            return []
         return list(compress(count(), map(NO_VALUE.__contains__, self.values)))
 
     def filled(self) -> Bools:
@@ -184,6 +199,10 @@ class Batch:
         """Which sentences have a marked word."""
         return np.logical_or.reduceat(marked, self.starts[:-1])
 
+    def sentences_without(self, column: Column) -> Bools:
+        """Those in which no word has a value there."""
+        return ~self.any_word(column.filled()) if column.blanks else np.zeros(self.sentence_count, np.bool_)
+
     def most_words(self, marked: Bools) -> Bools:
         """Which sentences have at least half their words marked."""
         return 2 * np.add.reduceat(marked.astype(np.int64), self.starts[:-1]) >= np.diff(self.starts)
@@ -191,17 +210,17 @@ class Batch:
     def lacking(self) -> dict[str, Bools]:
         """Which sentences come without each optional column. A broken tree is a lack of HEAD."""
         return {
-            "LEMMA": ~self.any_word(self.lemma.filled()),
-            "UPOS": ~self.any_word(self.upos.filled()),
+            "LEMMA": self.sentences_without(self.lemma),
+            "UPOS": self.sentences_without(self.upos),
             "HEAD": ~self.has_tree,
-            "DEPREL": ~self.any_word(self.deprel.filled()),
+            "DEPREL": self.sentences_without(self.deprel),
         }
 
 
 def offsets_of(lengths: Sequence[int] | Ints | Bools) -> Ints:
     """Where each of several runs starts when they are laid end to end, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 
@@ -219,7 +238,6 @@ def run_places(starts: Ints, runs: Ints) -> Ints:
     return np.repeat(starts[runs] - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
-@kernel
 def link_words(starts: Ints, word_ids: Ints, heads: Ints) -> tuple[Ints, Bools, Bools]:
     """A batch's `parents`, `has_tree` and `headless`.
 
@@ -229,7 +247,20 @@ def link_words(starts: Ints, word_ids: Ints, heads: Ints) -> tuple[Ints, Bools, 
     parents = np.empty(len(heads), np.int64)
     has_tree = np.empty(len(starts) - 1, np.bool_)
     headless = np.empty(len(heads), np.bool_)
-    reached_from = np.full(len(heads), -1)
+    _link_words(starts, word_ids, heads, np.full(len(heads), -1), parents, has_tree, headless)
+    return parents, has_tree, headless
+
+
+@leaf_kernel
+def _link_words(
+    starts: Ints,
+    word_ids: Ints,
+    heads: Ints,
+    reached_from: Ints,
+    parents: Ints,
+    has_tree: Bools,
+    headless: Bools,
+) -> None:
     for sentence in range(len(has_tree)):
         start, stop = starts[sentence], starts[sentence + 1]
         sound, any_head, roots = True, False, 0
@@ -249,4 +280,3 @@ def link_words(starts: Ints, word_ids: Ints, heads: Ints) -> tuple[Ints, Bools, 
         has_tree[sentence] = sound
         for word in range(start, stop):
             parents[word] = heads[word] - 1 if sound and heads[word] > 0 else -1
-    return parents, has_tree, headless

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mwe_models.corpus import spans
-from mwe_models.corpus.batch import Column
+from mwe_models.corpus.batch import Column, distinct
 from mwe_models.corpus.dag_format import DagFile
 from mwe_models.corpus.lattice import Lattice, Tagging, firsts_of_runs
 from mwe_models.corpus.tagset import UNKNOWN
@@ -23,9 +23,7 @@ def write_dag(lattice: Lattice, tagging: Tagging, source: DagFile | None, *, num
     is_last = np.arange(len(edges)) >= len(edges) - len(unknown)
 
     def or_empty(column: Column) -> Column:
-        ids = np.zeros(len(edges), np.int64)
-        ids[: len(given)] = column.ids[given] + 1
-        return Column.concatenate([Column(ids, ["", *column.values]), Column.of([])])
+        return Column.concatenate([column.select(given), Column.blank(len(edges) - len(given), "")])
 
     lemma = Column.concatenate([lattice.lemma.select(given), lattice.form.select(edges[len(given) :])])
     tags = [
@@ -45,7 +43,7 @@ def write_dag(lattice: Lattice, tagging: Tagging, source: DagFile | None, *, num
     keys = [
         source.lines[edges] if source else edges,
         is_last.astype(np.int8),
-        *map(_ranks, (lemma, tag, *details)),
+        *map(Column.ranks, (lemma, tag, *details)),
     ]
     rows = np.lexsort(keys[::-1])
     rows = rows[firsts_of_runs(*(key[rows] for key in keys))]
@@ -56,7 +54,8 @@ def write_dag(lattice: Lattice, tagging: Tagging, source: DagFile | None, *, num
     readings = _find(tagging.reading_edges * count + reading_tags, edges * count + tag.ids[rows])
     chosen = _marks(len(reading_tags) + 1, tagging.path)[readings]
     weights = chosen if numeric else np.append(tagging.probabilities, 0)[readings]
-    distinct, weight_ids = np.unique(np.rint(weights * 10_000.0), return_inverse=True)
+    weight_ids = np.rint(weights * 10_000.0).astype(np.int64)
+    written, places = distinct(weight_ids, weight_ids.max() + 1)
     eos = _marks(lattice.edge_count, tagging.path_edges[tagging.ends_sentence])[edges]
 
     columns = [
@@ -66,7 +65,7 @@ def write_dag(lattice: Lattice, tagging: Tagging, source: DagFile | None, *, num
         ),
         lattice.form.select(edges),
         *(Column(column.ids[rows], column.values) for column in (lemma, tag, *details[:2])),
-        Column(weight_ids, [f"{weight / 10_000:.4f}" for weight in distinct.tolist()]),
+        Column(places[weight_ids], [f"{weight / 10_000:.4f}" for weight in written.tolist()]),
         Column(details[2].ids[rows], details[2].values),
         Column(eos.astype(np.int64), ["", "eos"]),
         source.segment_notes.select(edges) if source else Column.blank(len(rows), ""),
@@ -83,17 +82,9 @@ def write_dag(lattice: Lattice, tagging: Tagging, source: DagFile | None, *, num
     return spans.join_rows(columns)
 
 
-def _ranks(column: Column) -> Ints:
-    """Each row's place in the order of code points."""
-    # numpy sorts numbers of up to 16 bits by radix, in linear time.
-    ranks = np.empty(len(column.values), np.min_scalar_type(-len(column.values)))
-    ranks[sorted(range(len(ranks)), key=column.values.__getitem__)] = np.arange(len(ranks))
-    return ranks[column.ids]
-
-
 def _find(known: Ints, wanted: Ints) -> Ints:
-    order = known.argsort()
-    places = order.take(np.searchsorted(known, wanted, sorter=order), mode="clip")
+    order = known.argsort(kind="stable")
+    places = order.take(np.searchsorted(known[order], wanted), mode="clip")
     return np.where(known[places] == wanted, places, len(known))
 
 

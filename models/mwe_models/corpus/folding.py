@@ -20,5 +20,6 @@ def fold(text: str) -> str:
 
 def fold_all(texts: list[str]) -> list[str]:
     """`fold` of each, in a few calls of C."""
-    folded = composed("\n".join(texts).casefold()).split("\n")
+    joined = "\n".join(texts)
+    folded = (joined.lower() if joined.isascii() else composed(joined.casefold())).split("\n")
     return list(map(str.strip, folded)) if len(folded) == len(texts) else list(map(fold, texts))

@@ -9,6 +9,7 @@ import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.corpus.tagset import UNKNOWN
+from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Bools, Floats, Ints
 
 # Whether white space comes before a segment. A DAG file does not say.
@@ -73,6 +74,15 @@ class Lattice:
     def unknown(self) -> Bools:
         """The edges that the analyser does not know. Their rows say nothing."""
         return np.logical_or.reduceat(self.tag.map(UNKNOWN.__eq__, np.bool_), self.row_starts[:-1])
+
+    @cached_property
+    def rows_by_tag(self) -> tuple[Ints, Ints]:
+        """The rows, with those of one edge and tag together, and where each such group starts among them."""
+        # By the tags' hashes, so that the order does not depend on the other graphs.
+        ranks = hash_strings(self.tag.values).argsort().argsort()
+        keys = self.row_edges * len(ranks) + ranks[self.tag.ids]
+        rows = keys.argsort(kind="stable")
+        return rows, starts_of_runs(keys[rows])
 
     @cached_property
     def crossings(self) -> Ints:
@@ -183,10 +193,12 @@ def renumbered(numbers: Ints) -> Ints:
 
 def firsts_of_runs(*keys: Ints) -> Bools:
     """Which places differ from the one before in any key."""
-    first = np.ones(len(keys[0]), np.bool_)
-    first[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    first = np.zeros(len(keys[0]), np.bool_)
+    first[:1] = True
+    for key in keys:
+        first[1:] |= key[1:] != key[:-1]
     return first
 
 
 def starts_of_runs(*keys: Ints) -> Ints:
-    return np.append(np.flatnonzero(firsts_of_runs(*keys)), len(keys[0]))
+    return np.concatenate([firsts_of_runs(*keys).nonzero()[0], [len(keys[0])]])

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of
-from mwe_models.jit import Bools, Bytes, Ints, kernel
+from mwe_models.jit import Bools, Bytes, Ints, kernel, leaf_kernel
 
 BLANK, COMMENT, TOKEN = range(3)
 
@@ -83,18 +83,18 @@ def _intern(data: Bytes, starts: Ints, ends: Ints, multiplier: int) -> tuple[Int
     count = written = 0
     for row in range(len(starts)):
         start, length = starts[row], ends[row] - starts[row]
+        # The rows of one edge of a graph share most of their fields.
+        if row and _are_equal(data, start, length, starts[row - 1], ends[row - 1]):
+            ids[row] = ids[row - 1]
+            continue
         key = 1
         for at in range(np.uint64(start), np.uint64(start + length)):
             key = (key ^ (key >> 29) ^ data[at]) * multiplier
         slot = (key >> 32) & (size - 1)
         while first_row[slot] >= 0:
             other = first_row[slot]
-            if keys[other] == key and ends[other] - starts[other] == length:
-                unequal = 0
-                for step in range(length):
-                    unequal |= data[np.uint64(starts[other] + step)] ^ data[np.uint64(start + step)]
-                if not unequal:
-                    break
+            if keys[other] == key and _are_equal(data, start, length, starts[other], ends[other]):
+                break
             slot = (slot + 1) & (size - 1)
         if first_row[slot] >= 0:
             ids[row] = ids[first_row[slot]]
@@ -105,6 +105,14 @@ def _intern(data: Bytes, starts: Ints, ends: Ints, multiplier: int) -> tuple[Int
             distinct[written] = LF
             written += 1
     return ids, distinct[:written]
+
+
+@leaf_kernel
+def _are_equal(data: Bytes, start: int, length: int, other_start: int, other_end: int) -> bool:
+    step = 0 if other_end - other_start == length else length + 1
+    while step < length and data[np.uint64(start + step)] == data[np.uint64(other_start + step)]:
+        step += 1
+    return step == length
 
 
 def splice(data: bytes, starts: Ints, ends: Ints, cut_starts: Ints, cut_ends: Ints, fills: Column) -> bytes:
@@ -119,7 +127,7 @@ def splice(data: bytes, starts: Ints, ends: Ints, cut_starts: Ints, cut_ends: In
     return out.tobytes()
 
 
-@kernel
+@leaf_kernel
 def _splice(
     data: Bytes,
     starts: Ints,
@@ -149,35 +157,38 @@ def join_rows(columns: Sequence[Column | tuple[Column | Ints, ...]]) -> bytes:
     values, cells, size = [b""], [], 0
     for part in chain.from_iterable(in_parts):
         if isinstance(part, Column):
+            encoded = list(map(str.encode, part.values))
             cells.append(part.ids + len(values))
-            values += map(str.encode, part.values)
+            values += encoded
+            size += int(np.fromiter(map(len, encoded), np.int64).take(part.ids).sum())
         else:
             cells.append(-1 - part)
             size += len(part) * len(str(part.max(initial=0)))
-    offsets, rows = offsets_of(np.fromiter(map(len, values), np.int64)), np.stack(cells, axis=1)
+    offsets, table = offsets_of(np.fromiter(map(len, values), np.int64)), np.array(cells, np.int64)
     ends_column = np.array([place == len(parts) for parts in in_parts for place, _ in enumerate(parts, 1)])
-    out = np.empty(size + np.diff(offsets).take(rows, mode="clip").sum() + rows.size, np.uint8)
-    return out[: _join_rows(as_array(b"".join(values)), offsets, rows, ends_column, out)].tobytes()
+    out = np.empty(size + table.size, np.uint8)
+    return out[: _join_rows(as_array(b"".join(values)), offsets, table, ends_column, out)].tobytes()
 
 
-@kernel
-def _join_rows(values: Bytes, offsets: Ints, rows: Ints, ends_column: Bools, out: Bytes) -> int:
-    """A cell is the place of a value, or if it is negative, the number -1 - cell."""
+@leaf_kernel
+def _join_rows(values: Bytes, offsets: Ints, cells: Ints, ends_column: Bools, out: Bytes) -> int:
+    """cells[part, row] is the place of a value, or if it is negative, the number -1 - cell."""
     written = 0
-    for row in rows:
-        for part, cell in enumerate(row):
+    for row in range(cells.shape[1]):
+        for part in range(len(cells)):
+            cell = cells[part, row]
             if cell < 0:
                 written = _write_number(-1 - cell, out, written)
             else:
-                written = _copy(values, offsets[cell], offsets[cell + 1], out, written)
+                written = _copy(values, offsets[np.uint64(cell)], offsets[np.uint64(cell + 1)], out, written)
             if ends_column[part]:
-                out[written] = TAB
+                out[np.uint64(written)] = TAB
                 written += 1
         out[written - 1] = LF
     return written
 
 
-@kernel
+@leaf_kernel
 def _write_number(number: int, out: Bytes, written: int) -> int:
     end, rest = written + 1, number // 10
     while rest:
@@ -187,7 +198,7 @@ def _write_number(number: int, out: Bytes, written: int) -> int:
     return end
 
 
-@kernel
+@leaf_kernel
 def _copy(source: Bytes, start: int, end: int, out: Bytes, written: int) -> int:
     for step in range(end - start):
         out[np.uint64(written + step)] = source[np.uint64(start + step)]

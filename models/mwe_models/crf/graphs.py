@@ -13,7 +13,7 @@ from mwe_models.crf import dag, hashed
 from mwe_models.crf.hashed import AdaGrad, Choices, HashedWeights, Slots, slot_of
 from mwe_models.crf.lanes import prefetch
 from mwe_models.features.hashing import GOLDEN
-from mwe_models.jit import Bools, Floats, Ints, Keys, kernel
+from mwe_models.jit import Bools, Floats, Ints, Keys, kernel, leaf_kernel
 
 NO_PROBABILITIES, MARGINALS, BEST_PATH_RATIOS = range(3)
 
@@ -25,7 +25,8 @@ class Transitions(NamedTuple):
     """
 
     seeds: Annotated[Keys, "templates"]
-    parts: Annotated[Ints, "templates readings"]
+    # Unsigned indexes need no test for wrapping round.
+    parts: Annotated[Keys, "templates readings"]
     agreement: Annotated[Ints, "templates"]
 
 
@@ -148,35 +149,37 @@ def _transition_slots(
     triple_slots = np.empty((triple_starts[-1], len(seeds)), np.uint32)
     tails = np.empty(len(seeds), np.uint64)
     for pair in range(1, len(firsts)):
-        b, c = rows[firsts[pair]], rows[seconds[pair]]
+        b, c = np.uint64(rows[firsts[pair]]), np.uint64(rows[seconds[pair]])
         agree = _agreement(grammar[b], grammar[c])
         for t in range(len(pair_seeds)):
             key = _mix(_mix(pair_seeds[t], parts[c, pair_parts[t, 1]]), parts[b, pair_parts[t, 0]])
-            pair_slots[pair, t] = slot = slot_of(key + np.uint64(agree * pair_agreement[t]), len(steps))
+            pair_slots[np.uint64(pair), t] = slot = slot_of(
+                key + np.uint64(agree * pair_agreement[t]), len(steps)
+            )
             prefetch(steps, slot)
         for t in range(len(seeds)):
             tails[t] = _mix(_mix(seeds[t], parts[c, triple_parts[t, 2]]), parts[b, triple_parts[t, 1]])
         for k in range(triple_starts[pair + 1] - triple_starts[pair]):
-            a = np.uint64(rows[firsts[sources[pair] + k]])
+            a = np.uint64(rows[firsts[np.uint64(sources[pair] + k)]])
             agree, triple = _agreement(grammar[a], grammar[c]), np.uint64(triple_starts[pair] + k)
             for t in range(len(seeds)):
-                key = tails[t] ^ parts[a, np.uint64(triple_parts[t, 0])]
+                key = tails[t] ^ parts[a, triple_parts[t, 0]]
                 triple_slots[triple, t] = slot = slot_of(key + np.uint64(agree * agreement[t]), len(steps))
                 prefetch(steps, slot)
     return pair_slots, triple_slots  # type: ignore[return-value]
 
 
-@kernel
+@leaf_kernel
 def _agreement(first: int, second: int) -> int:
     """A digit in base 3 for each of four attributes: one reading lacks it, they differ, or they agree."""
     code = 0
-    for shift in (0, 8, 16, 24):
+    for shift in range(0, 32, 8):
         ours, theirs = (first >> shift) & 255, (second >> shift) & 255
         code = 3 * code + ((ours > 0) & (theirs > 0)) * (1 + (ours == theirs))
     return code
 
 
-@kernel
+@leaf_kernel
 def _mix(key: np.uint64, part: np.uint64) -> np.uint64:
     product = (key ^ part) * GOLDEN
     return product ^ (product >> np.uint64(32))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from mwe_models.crf.lanes import prefetch
 from mwe_models.crf.logspace import normalise
 from mwe_models.features.hashing import ABSENT, GOLDEN
-from mwe_models.jit import Bools, Floats, Ints, Keys, kernel
+from mwe_models.jit import Bools, Floats, Ints, Keys, kernel, leaf_kernel
 
 Slots = Annotated[Ints, "rows templates"]
 
@@ -23,13 +23,35 @@ _ITEMS_AT_ONCE = 32
 
 
 class Choices(NamedTuple):
-    """Item i has the candidates starts[i]:starts[i + 1], and candidate c the parts parts[rows[c]]."""
+    """Item i has the candidates starts[i]:starts[i + 1], and candidate c the parts parts[rows[c]].
 
-    observations: Annotated[Keys, "items templates"]
+    Its observations are the row observed[i]. That may be -1 if there is no choice, which spares much work.
+    """
+
+    observations: Annotated[Keys, "observed templates"]
+    observed: Annotated[Ints, "items"]
     template_parts: Annotated[Ints, "templates"]
     starts: Ints
     rows: Ints
     parts: Annotated[Keys, "rows parts"]
+
+    def of_items(self, items: Ints) -> tuple[Ints, "Choices"]:
+        """The places of their candidates, and those items alone."""
+        counts = self.starts[items + 1] - self.starts[items]
+        starts = np.append(0, counts.cumsum())
+        places = (self.starts[items] - starts[:-1]).repeat(counts) + np.arange(starts[-1])
+        observed = self.observed[items]
+        return places, self._replace(
+            observations=self.observations[observed[observed >= 0]],
+            observed=places_among(observed >= 0),
+            starts=starts,
+            rows=self.rows[places],
+        )
+
+
+def places_among(marked: Bools) -> Ints:
+    """The place of each marked item among them all, and -1 for the others."""
+    return np.where(marked, marked.cumsum() - 1, -1)
 
 
 class HashedWeights(NamedTuple):
@@ -59,13 +81,13 @@ class AdaGrad(NamedTuple):
     rate: float
 
 
-@kernel
+@leaf_kernel
 def slot_of(key: np.uint64, size: int) -> int:
     """`size` is a power of 2, up to 2**24. Stored models depend on this."""
     return np.int64((key * GOLDEN) >> np.uint64(40)) & (size - 1)  # type: ignore[return-value]
 
 
-@kernel
+@leaf_kernel
 def _slot(observation: np.uint64, part: np.uint64, size: int) -> int:
     return slot_of(observation ^ part, size) * int((observation != ABSENT) & (part != ABSENT))
 
@@ -73,14 +95,16 @@ def _slot(observation: np.uint64, part: np.uint64, size: int) -> int:
 @kernel
 def candidate_slots(choices: Choices, first: int, stop: int, steps: NDArray[Any]) -> Slots:
     """For the candidates of the items first:stop. Their weights are fetched while the rest are found."""
-    observations, template_parts, starts, rows, parts = choices
-    slots = np.empty((starts[stop] - starts[first], len(template_parts)), np.uint32)
+    observations, observed, template_parts, starts, rows, parts = choices
+    slots = np.zeros((starts[stop] - starts[first], len(template_parts)), np.uint32)
     for item in range(first, stop):
+        if observed[item] < 0:
+            continue
         for candidate in range(starts[item], starts[item + 1]):
             row, out = np.uint64(rows[candidate]), np.uint64(candidate - starts[first])
             for template in range(len(template_parts)):
                 seen, part = (
-                    observations[np.uint64(item), template],
+                    observations[np.uint64(observed[item]), template],
                     parts[row, np.uint64(template_parts[template])],
                 )
                 slots[out, template] = slot = _slot(seen, part, len(steps))
@@ -90,17 +114,17 @@ def candidate_slots(choices: Choices, first: int, stop: int, steps: NDArray[Any]
 
 @kernel
 def total(weights: HashedWeights, slots: Slots) -> Annotated[Floats, "rows"]:
-    steps, step = weights.steps, np.float32(weights.step)
-    scores = np.empty(len(slots))
+    steps, scores = weights.steps, np.empty(len(slots))
     for row in range(len(slots)):
-        score = np.float32(0)
+        # An integer, for a stored model: those are added several times as fast.
+        score = 0 * steps[0]
         for template in range(slots.shape[1]):
-            score += np.float32(steps[slots[row, template]]) * step
-        scores[row] = score
+            score += steps[slots[row, template]]
+        scores[row] = score * weights.step
     return scores
 
 
-@kernel
+@leaf_kernel
 def descend(optimiser: AdaGrad, slots: Slots, gradients: Annotated[Floats, "rows"]) -> None:
     weights, squares, rate = optimiser
     for row, gradient in enumerate(gradients):

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from mwe_models.jit import Floats, kernel
+from mwe_models.jit import Floats, leaf_kernel
 
 # Most terms are far below the largest. Leaving out those under 1e-10 of it saves most calls of exp.
 _NEGLIGIBLE = -23.0
 
 
-@kernel
+@leaf_kernel
 def normalise(scores: Floats, start: int, stop: int) -> float:
     """Turn scores[start:stop] into probabilities, in place, and return the log of their total weight.
 

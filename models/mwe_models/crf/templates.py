@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 
 from mwe_models.crf.graphs import Transitions
-from mwe_models.features.hashing import Templates, feature_keys, hash_strings
+from mwe_models.features.hashing import Templates, feature_keys_by_row, hash_strings
 from mwe_models.jit import Keys
 
 
@@ -28,7 +28,7 @@ class Observer:
         self.parts = np.array([parts.index(part) for _, part in halves])
 
     def observe(self, atoms: Annotated[Keys, "atoms items"]) -> Annotated[Keys, "items templates"]:
-        return np.ascontiguousarray(feature_keys(self._templates, atoms).T)
+        return feature_keys_by_row(self._templates, atoms)
 
 
 def transitions(templates: Sequence[str], readings: int, parts: Sequence[str]) -> Transitions:
@@ -36,6 +36,8 @@ def transitions(templates: Sequence[str], readings: int, parts: Sequence[str]) -
     words = [template.split() for template in templates]
     return Transitions(
         hash_strings(templates),
-        np.array([[parts.index(part) for part in some[:readings]] for some in words]).reshape(-1, readings),
+        np.array([[parts.index(part) for part in some[:readings]] for some in words], np.uint64).reshape(
+            -1, readings
+        ),
         np.array([some[readings:] == ["agree"] for some in words], np.int64),
     )

@@ -1,17 +1,20 @@
 """Features as 64-bit keys. Stored models hold these keys, so both hash functions are part of their format."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from mwe_models.jit import Bytes, Ints, Keys, kernel
+from mwe_models.jit import Bytes, Ints, Keys, kernel, leaf_kernel
 
 # The key of the empty string.
 EMPTY = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+_WHOLE = slice(None)
+_ROWS_AT_ONCE = 128
 
 # An atom with this value, or a feature with this key, is not there.
 ABSENT = np.uint64(0)
@@ -19,14 +22,17 @@ ABSENT = np.uint64(0)
 
 def hash_strings(strings: Iterable[str]) -> Keys:
     """FNV-1a of each string's UTF-8."""
-    return hash_parts(list(strings), slice(None))[0]
+    return hash_parts(list(strings), _WHOLE)[0]
 
 
-def hash_parts(strings: list[str], *parts: slice) -> list[Keys]:
+def hash_parts(strings: list[str], *parts: slice) -> Annotated[Keys, "parts strings"]:
     """The same of each string's first or last few characters: `[:n]` or `[-n:]`."""
     lengths = np.fromiter(map(len, strings), np.int64, len(strings))
     data = np.frombuffer("".join(strings).encode(), np.uint8)
-    return [_fnv(data, lengths, part.stop or len(data), -(part.start or -len(data))) for part in parts]
+    keys = np.empty((len(parts), len(strings)), np.uint64)
+    for row, part in enumerate(parts):
+        _fnv(data, lengths, part.stop or len(data), -(part.start or -len(data)), keys[row])
+    return keys
 
 
 @lru_cache(2**10)
@@ -34,9 +40,8 @@ def key_of(name: str) -> np.uint64:
     return hash_strings([name])[0]
 
 
-@kernel
-def _fnv(data: Bytes, lengths: Ints, first: int, last: int) -> Keys:
-    keys = np.empty(len(lengths), np.uint64)
+@leaf_kernel
+def _fnv(data: Bytes, lengths: Ints, first: int, last: int, keys: Keys) -> None:
     at = 0
     for index in range(len(lengths)):
         key = EMPTY
@@ -49,12 +54,15 @@ def _fnv(data: Bytes, lengths: Ints, first: int, last: int) -> Keys:
                 if at == len(data) or data[at] >> 6 != 2:
                     break
         keys[index] = key
-    return keys
 
 
 def combine(first: Keys, second: Keys) -> Keys:
     mixed = (first * GOLDEN ^ second) * GOLDEN
     return mixed ^ (mixed >> np.uint64(32))
+
+
+# The same of two single keys, for kernels.
+combine_two: Callable[[Any, Any], Any] = leaf_kernel(combine)
 
 
 class Templates(NamedTuple):
@@ -89,6 +97,22 @@ def feature_keys(
 
 
 @kernel
+def feature_keys_by_row(
+    templates: Templates, atoms: Annotated[Keys, "atoms rows"]
+) -> Annotated[Keys, "rows templates"]:
+    """A few rows at a time, so that they are turned round in the cache."""
+    keys = np.empty((atoms.shape[1], len(templates.seeds)), np.uint64)
+    column = np.empty(_ROWS_AT_ONCE, np.uint64)
+    for first in range(0, len(keys), _ROWS_AT_ONCE):
+        count = min(_ROWS_AT_ONCE, len(keys) - first)
+        for template in range(keys.shape[1]):
+            fill_keys(templates, template, atoms, first, column[:count])
+            for row in range(count):
+                keys[np.uint64(first + row), template] = column[row]
+    return keys
+
+
+@leaf_kernel
 def fill_keys(templates: Templates, template: int, atoms: Keys, first: int, keys: Keys) -> None:
     """One template's keys, for the rows from `first` on."""
     seeds, columns, ascending = templates

@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from mwe_models.features.hashing import GOLDEN, Templates, fill_keys
-from mwe_models.jit import Ints, Keys, kernel
+from mwe_models.jit import Ints, Keys, leaf_kernel
 
 # Few enough for their keys to stay in the nearest cache.
 _ROWS_AT_ONCE = 1024
@@ -29,7 +29,7 @@ def index_keys(keys: Keys) -> KeyIndex:
     size = 2 ** (len(keys) + len(keys) // 4).bit_length()
     pilots, slots = np.zeros(max(size // 4, 1), np.uint64), np.full(size, -1, np.int32)
     index = KeyIndex(keys, np.array([secrets.randbits(64) | 1], np.uint64), pilots, slots)
-    _displace(index)
+    _displace(index, np.full(len(pilots), -1), np.full(len(keys), -1), np.zeros(len(pilots), np.int64))
     return index
 
 
@@ -40,13 +40,20 @@ def look_up(index: KeyIndex, keys: Keys) -> Ints:
     return places
 
 
-@kernel
 def find_features(
     templates: Templates, atoms: Annotated[Keys, "atoms rows"], index: KeyIndex
 ) -> Annotated[Ints, "rows templates"]:
     """`look_up` of `feature_keys`, without ever holding all the keys."""
     features = np.empty((atoms.shape[1], len(templates.seeds)), np.int32)
-    all_keys, places = np.empty(_ROWS_AT_ONCE, np.uint64), np.empty(_ROWS_AT_ONCE, np.int32)
+    scratch = np.empty(_ROWS_AT_ONCE, np.uint64), np.empty(_ROWS_AT_ONCE, np.int32)
+    _find_features(templates, atoms, index, features, *scratch)
+    return features
+
+
+@leaf_kernel
+def _find_features(
+    templates: Templates, atoms: Keys, index: KeyIndex, features: Ints, all_keys: Keys, places: Ints
+) -> None:
     for first in range(0, len(features), _ROWS_AT_ONCE):
         keys = all_keys[: len(features) - first]
         for template in range(features.shape[1]):
@@ -54,10 +61,9 @@ def find_features(
             _look_up(index, keys, places)
             for row in range(len(keys)):
                 features[np.uint64(first + row), template] = places[row]
-    return features
 
 
-@kernel
+@leaf_kernel
 def _look_up(index: KeyIndex, keys: Keys, places: Ints) -> None:
     """A pass for each load, so that the processor has many cache misses under way at once."""
     known, multiplier, pilots, slots = index.keys, index.multiplier[0], index.pilots, index.slots
@@ -70,12 +76,11 @@ def _look_up(index: KeyIndex, keys: Keys, places: Ints) -> None:
         places[at] |= -np.int32(known[np.uint32(max(places[at], 0))] != keys[at])
 
 
-@kernel
-def _displace(index: KeyIndex) -> None:
+@leaf_kernel
+def _displace(index: KeyIndex, firsts: Ints, following: Ints, sizes: Ints) -> None:
+    """The three arrays become each bucket's keys, as a linked list, and their number."""
     keys, multiplier, pilots, slots = index.keys, index.multiplier[0], index.pilots, index.slots
-    # Each bucket's keys, as a linked list.
-    firsts, following = np.full(len(pilots), -1), np.full(len(keys), -1)
-    sizes, largest = np.full(len(pilots), 0), 0
+    largest = 0
     for place in range(len(keys)):
         bucket = _spread(keys[place], multiplier, len(pilots))
         other = firsts[bucket]
@@ -102,7 +107,7 @@ def _displace(index: KeyIndex) -> None:
                 pilots[number], place = pilots[number] + GOLDEN, firsts[number]
 
 
-@kernel
+@leaf_kernel
 def _spread(key: np.uint64, multiplier: np.uint64, size: int) -> np.uint64:
     mixed = key * multiplier
     return ((mixed ^ (mixed >> np.uint64(32))) * GOLDEN >> np.uint64(32)) & np.uint64(size - 1)

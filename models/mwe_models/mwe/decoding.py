@@ -6,7 +6,7 @@ import numpy as np
 
 from mwe_models.crf import sentence
 from mwe_models.crf.linear import Features, Layout, Weights, best_scores, cell_scores, slot_scores
-from mwe_models.jit import Floats, Ints, kernel
+from mwe_models.jit import Floats, Ints, kernel, leaf_kernel
 from mwe_models.mwe import confidence
 from mwe_models.mwe.labels import group_words
 from mwe_models.mwe.scheme import BEGIN, GAP, INSIDE, OUTSIDE
@@ -94,7 +94,7 @@ def word_marginals(
     return result
 
 
-@kernel
+@leaf_kernel
 def _add_members(marginals: confidence.Marginals, totals: Annotated[Floats, "words"]) -> None:
     labels = marginals.shape[3]
     for word in range(len(totals)):
@@ -106,7 +106,7 @@ def _add_members(marginals: confidence.Marginals, totals: Annotated[Floats, "wor
         totals[word] = total
 
 
-@kernel
+@leaf_kernel
 def _marks_any(labelling: Ints) -> bool:
     highest = OUTSIDE
     for label in labelling:

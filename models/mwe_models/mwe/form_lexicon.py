@@ -3,17 +3,18 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
 
-from mwe_models.corpus.batch import Batch
+from mwe_models.corpus.batch import Batch, Column
 from mwe_models.corpus.folding import fold
 from mwe_models.features.hashing import ABSENT, hash_strings, key_of
 from mwe_models.features.index import index_keys, look_up
 from mwe_models.jit import Bools, Keys
 from mwe_models.mwe.labeller import LabellerDesign
-from mwe_models.mwe.words import Words
+from mwe_models.mwe.words import Words, label_keys
 from mwe_models.store import Arrays, Manifest
 
 # Of both versions, less those that `Words` renames.
@@ -26,15 +27,16 @@ _LEAST_UD_SHARE = 0.8
 
 
 @cache
-def _ud_keys() -> Keys:
-    return hash_strings(_UD_RELATIONS.split())
+def _ud_keys() -> set[int]:
+    return set(hash_strings(_UD_RELATIONS.split()).tolist())
 
 
 class FormLexicon:
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
         self._index = index_keys(arrays["form"])
-        self._seen = {name: index_keys(arrays[f"every_{name}"]) for name in ("upos", "relation")}
+        self._seen = {name: set(arrays[f"every_{name}"].tolist()) for name in ("upos", "relation")}
+        self._tags = index_keys(arrays["every_upos"])
 
     @classmethod
     def learn(cls, words: Words) -> Self:
@@ -68,43 +70,57 @@ class FormLexicon:
         if any(design.categories != manifest.labels for design in designs):
             raise ValueError("its labels and its categories differ")
 
-    def knows(self, words: Words, attribute: str) -> Bools:
-        """Which words have a `upos`, or a `relation`, that training had."""
-        return look_up(self._seen[attribute], words.attributes[attribute]) >= 0
+    def knows_all(self, labels: Column, attribute: str) -> bool:
+        """Whether training had each as a `upos`, or as a `relation`."""
+        return self._seen[attribute].issuperset(map(attrgetter(attribute), map(label_keys, labels.values)))
 
-    def lacking(self, batch: Batch, words: Words, columns: Collection[str]) -> dict[str, Bools]:
+    def lacking(self, batch: Batch, columns: Collection[str]) -> dict[str, Bools]:
         """The sentences without each column. Tags and relations unknown to training are worse than none."""
-        lacking = {
-            "LEMMA": ~batch.any_word(batch.lemma.filled()),
-            "UPOS": ~batch.most_words(self.knows(words, "upos")),
-            "HEAD": ~batch.has_tree,
-            "DEPREL": self._has_other_relations(batch, words) & batch.has_tree,
-        }
-        some_heads = (
-            {"SOME_HEADS": batch.any_word(batch.headless) & batch.has_tree} if "HEAD" in columns else {}
-        )
-        return {column: sentences for column, sentences in lacking.items() if column in columns} | some_heads
+        lacking, none = {}, np.zeros(batch.sentence_count, np.bool_)
+        if "LEMMA" in columns:
+            lacking["LEMMA"] = batch.sentences_without(batch.lemma)
+        if "UPOS" in columns:
+            is_plain = self.knows_all(batch.upos, "upos")
+            lacking["UPOS"] = none if is_plain else ~batch.most_words(self._knows(batch.upos, "upos"))
+        if "HEAD" in columns:
+            lacking["HEAD"] = ~batch.has_tree
+        if "DEPREL" in columns:
+            is_plain = self.knows_all(batch.deprel, "relation")
+            lacking["DEPREL"] = none if is_plain else self._has_other_relations(batch) & batch.has_tree
+        if "HEAD" in columns:
+            lacking["SOME_HEADS"] = batch.any_word(batch.headless) & batch.has_tree
+        return lacking
 
-    def _has_other_relations(self, batch: Batch, words: Words) -> Bools:
+    def _knows(self, labels: Column, attribute: str) -> Bools:
+        return labels.map(
+            lambda label: getattr(label_keys(label), attribute) in self._seen[attribute], np.bool_
+        )
+
+    def _has_other_relations(self, batch: Batch) -> Bools:
         """Which sentences are in other labels than training had.
 
         One of the other kind, UD's or not, is enough to tell: its parser also hangs words elsewhere.
         """
-        relations, is_known = words.attributes["relation"], self.knows(words, "relation")
-        unknown = np.flatnonzero(~is_known & (relations != ABSENT))
-        of_other_kind = np.zeros(len(relations), np.bool_)
-        of_other_kind[unknown] = np.isin(relations[unknown], _ud_keys()) != self._was_trained_on_ud
-        return ~batch.most_words(is_known) | batch.any_word(of_other_kind)
+
+        def is_of_other_kind(label: str) -> bool:
+            key = label_keys(label).relation
+            return key != ABSENT and (key in _ud_keys()) != self._was_trained_on_ud
+
+        is_known = self._knows(batch.deprel, "relation")
+        return ~batch.most_words(is_known) | batch.any_word(
+            ~is_known & batch.deprel.map(is_of_other_kind, np.bool_)
+        )
 
     @cached_property
     def _was_trained_on_ud(self) -> bool:
-        is_ud = np.isin(self.arrays["every_relation"], _ud_keys())
-        return bool(is_ud.sum() >= _LEAST_UD_SHARE * len(is_ud))
+        return len(self._seen["relation"] & _ud_keys()) >= _LEAST_UD_SHARE * len(self._seen["relation"])
 
     def complete(self, words: Words, own_lemmas: Keys | None = None) -> Words:
         """Fill in what is missing. An unknown form gets its lemma in `own_lemmas`, or else is its own."""
         attributes = dict(words.attributes)
-        attributes["upos"] = np.where(self.knows(words, "upos"), attributes["upos"], ABSENT)
+        attributes["upos"] = np.where(
+            look_up(self._tags, attributes["upos"]) >= 0, attributes["upos"], ABSENT
+        )
         for name in ("lemma", "upos"):
             missing = np.flatnonzero(attributes[name] == ABSENT)
             if len(missing):

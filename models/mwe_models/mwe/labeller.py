@@ -117,14 +117,13 @@ class Labeller:
             observed.sentences,
             self.space.layout,
             self.weights,
-            self.space.cells_of(biases),
-            self.space.base_with(biases[0]),
+            *self.space.biased(biases),
             least,
         )
         order = names.argsort(kind="stable")
         starts = starts_of_runs(names[order])
         ones = order[starts[:-1]]
-        return Groups(starts, words[order], layers[ones], probabilities[ones].clip(max=1), members)
+        return Groups(starts, words[order], layers[ones], np.minimum(probabilities[ones], 1), members)
 
     def candidates(self, observed: Observed, least: float) -> list[Mwe]:
         """Plausible MWEs with a probability of at least `least`. They may be in each other's way."""

@@ -62,11 +62,11 @@ class TreeCrfTagger:
         return Marginals(categories, words, by_probability(candidates))
 
     def lacking(self, batch: Batch) -> dict[str, Bools]:
-        return self.form_lexicon.lacking(batch, Words.tags_of(batch, self.columns), self.columns)
+        return self.form_lexicon.lacking(batch, self.columns)
 
     def _blocks(self, batch: Batch) -> Iterator[tuple[Labeller, Ints, Observed]]:
         words = Words.of(batch, self.columns)
-        on_tree = has_usable_tree(batch, self.form_lexicon.lacking(batch, words, self.columns))
+        on_tree = has_usable_tree(batch, self.lacking(batch))
         words = self.form_lexicon.complete(words)
         for name, labeller in self.labellers.items():
             for sentences, block in words.blocks(np.flatnonzero(on_tree == (name == TREE))):

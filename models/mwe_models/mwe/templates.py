@@ -169,6 +169,7 @@ class FeatureSpace:
             [{INSIDE: 2, BEGIN: 3 if y or (x and scheme.is_tree) else 1}.get(l, 0) for x, y, l in cells],
             [scheme.labels] * 3,
         )
+        self._biased: dict[tuple[Bias, ...], tuple[Floats, Floats]] = {}
         factors = sorted(set(self.factors))
         self.layout = Layout(
             layers,
@@ -181,9 +182,9 @@ class FeatureSpace:
             np.stack([base, np.where([l == GAP for _, _, l in cells], -np.inf, base)]),
         )
 
-    def base_with(self, bias: Bias) -> Floats:
-        return (self.layout.base + self.cells_of([bias]).ravel()).astype(np.float32)
-
-    def cells_of(self, biases: Sequence[Bias]) -> Annotated[Floats, "biases x y label"]:
-        """What each adds to each cell."""
-        return np.array([[0, *bias] for bias in biases], np.float64).take(self._bias_places, axis=1)
+    def biased(self, biases: Sequence[Bias]) -> tuple[Annotated[Floats, "biases x y label"], Floats]:
+        """What each adds to each cell, and the layout's base with the first."""
+        if (key := tuple(biases)) not in self._biased:
+            cells = np.array([[0, *bias] for bias in biases], np.float64).take(self._bias_places, axis=1)
+            self._biased[key] = cells, (self.layout.base + cells[0].ravel()).astype(np.float32)
+        return self._biased[key]

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from functools import cache, cached_property, lru_cache
+from operator import attrgetter
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from mwe_models.corpus.batch import Batch, Column, offsets_of, run_places
+from mwe_models.corpus.batch import NO_VALUE, Batch, Column, offsets_of, run_places
 from mwe_models.corpus.folding import fold
 from mwe_models.features.hashing import ABSENT, EMPTY, hash_parts, hash_strings, key_of
-from mwe_models.jit import Bools, Ints, Keys, kernel
+from mwe_models.jit import Bools, Ints, Keys, leaf_kernel
 
 # Corpora from before Universal Dependencies 2 have the old names, and today's parsers write the new.
 _UD2_DEPRELS = {
@@ -30,6 +31,7 @@ _DISTANCE_BANDS = 1 + np.digitize(range(-_FAR, _FAR + 1), [-9, -5, -3, -2, -1, 0
 # How far a word may be from "its" verb in a sequence.
 _VERB_REACH = 8
 _BLOCK_WORDS = 65_536
+_LONGEST_REMEMBERED = 40
 
 
 @dataclass(frozen=True)
@@ -43,27 +45,20 @@ class Words:
     @classmethod
     def of(cls, batch: Batch, columns: Collection[str]) -> Self:
         """Of the optional columns, only those in `columns` are read."""
-        form, prefix, suffix = hash_parts(batch.form.folded, slice(None), slice(3), slice(-3, None))
-        attributes = {
-            "form": form[batch.form.ids],
-            "prefix": _or_absent(prefix)[batch.form.ids],
-            "suffix": _or_absent(suffix)[batch.form.ids],
-            "lemma": _keys(*_read(batch.lemma, "LEMMA" in columns)),
-        }
-        return cls(batch.starts, batch.parents, attributes | cls.tags_of(batch, columns).attributes)
+        affixes = hash_parts(batch.form.folded, slice(3), slice(-3, None))
+        affixes[affixes == EMPTY] = ABSENT
+        form, (prefix, suffix) = batch.form.keys[batch.form.ids], affixes.take(batch.form.ids, axis=1)
+        attributes = {"form": form, "prefix": prefix, "suffix": suffix}
+        if "LEMMA" in columns:
+            lemmas = np.where(batch.lemma.keys == EMPTY, ABSENT, batch.lemma.keys)
+            lemmas[batch.lemma.blanks] = ABSENT
+        attributes["lemma"] = lemmas[batch.lemma.ids] if "LEMMA" in columns else np.zeros_like(form)
+        return cls(batch.starts, batch.parents, attributes | _tag_attributes(batch, columns))
 
     @classmethod
     def tags_of(cls, batch: Batch, columns: Collection[str]) -> Self:
         """With only the tags and relations."""
-        tag_ids, tags = _read(batch.upos, "UPOS" in columns)
-        deprel_ids, deprels = _read(batch.deprel, "DEPREL" in columns)
-        deprels = [_UD2_DEPRELS.get(deprel, deprel) for deprel in deprels]
-        attributes = {
-            "upos": _keys(tag_ids, [_UD2_TAGS.get(tag, tag) for tag in tags]),
-            "deprel": _keys(deprel_ids, deprels),
-            "relation": _keys(deprel_ids, [deprel.partition(":")[0] for deprel in deprels]),
-        }
-        return cls(batch.starts, batch.parents, attributes)
+        return cls(batch.starts, batch.parents, _tag_attributes(batch, columns))
 
     def select(self, sentences: Ints) -> Self:
         starts = offsets_of(self.starts[sentences + 1] - self.starts[sentences])
@@ -87,7 +82,7 @@ class Words:
     @cached_property
     def sentence_starts(self) -> Ints:
         """For each word, the first word of its sentence."""
-        return np.repeat(self.starts[:-1], np.diff(self.starts))
+        return self.starts[:-1].repeat(self.starts[1:] - self.starts[:-1])
 
     @cached_property
     def heads(self) -> Ints:
@@ -103,20 +98,41 @@ class Words:
         )
 
 
-def _read(column: Column, used: bool) -> tuple[Ints, list[str]]:
-    column = column if used else Column.blank(len(column.ids))
-    values = column.folded.copy()
-    for place in column.blanks:
-        values[place] = ""
-    return column.ids, values
+class LabelKeys(NamedTuple):
+    """A label's key as each of these."""
+
+    upos: int
+    deprel: int
+    relation: int
 
 
-def _keys(ids: Ints, values: list[str]) -> Keys:
-    return _or_absent(hash_strings(values))[ids]
+def label_keys(label: str) -> LabelKeys:
+    """The same few labels come in every request."""
+    return _remembered_keys(label) if len(label) <= _LONGEST_REMEMBERED else _label_keys(label)
 
 
-def _or_absent(keys: Keys) -> Keys:
-    return np.where(keys == EMPTY, ABSENT, keys)
+def _label_keys(label: str) -> LabelKeys:
+    plain = "" if label in NO_VALUE else fold(label)
+    deprel = _UD2_DEPRELS.get(plain, plain)
+    keys = hash_strings([_UD2_TAGS.get(plain, plain), deprel, deprel.partition(":")[0]])
+    return LabelKeys(*np.where(keys == EMPTY, ABSENT, keys).tolist())
+
+
+_remembered_keys = lru_cache(2**12)(_label_keys)
+
+
+def _tag_attributes(batch: Batch, columns: Collection[str]) -> dict[str, Keys]:
+    def keys(name: str, column: Column, attribute: str) -> Keys:
+        if name not in columns:
+            return np.zeros(len(column.ids), np.uint64)
+        of_values = map(attrgetter(attribute), map(label_keys, column.values))
+        return np.fromiter(of_values, np.uint64, len(column.values))[column.ids]
+
+    return {
+        "upos": keys("UPOS", batch.upos, "upos"),
+        "deprel": keys("DEPREL", batch.deprel, "deprel"),
+        "relation": keys("DEPREL", batch.deprel, "relation"),
+    }
 
 
 _ATOM = re.compile(
@@ -128,6 +144,12 @@ _ATOM = re.compile(
 def check_atom(name: str) -> None:
     if not _ATOM.fullmatch(name):
         raise ValueError(f"there is no atom {name!r}")
+
+
+@cache
+def _role_and_attribute(atom: str) -> tuple[str, str]:
+    role, _, attribute = atom.rpartition(".")
+    return role, attribute
 
 
 class WordContext:
@@ -142,15 +164,14 @@ class WordContext:
 
     def atoms(self, names: Sequence[str]) -> Keys:
         atoms = np.empty((len(names), len(self._here)), np.uint64)
-        for row, name in zip(atoms, names, strict=True):
-            role, _, attribute = name.rpartition(".")
+        for row, (role, attribute) in enumerate(map(_role_and_attribute, names)):
             place = self.place(role)
             if attribute == "exists":
-                row[:] = place >= 0
+                atoms[row] = place >= 0
             elif attribute == "distance":
-                row[:] = (place >= 0) * _DISTANCE_BANDS.take(place - self._here + _FAR, mode="clip")
+                atoms[row] = (place >= 0) * _DISTANCE_BANDS.take(place - self._here + _FAR, mode="clip")
             else:
-                _gather(self.words.attributes[attribute], place, row)
+                _gather(self.words.attributes[attribute], place, atoms, row)
         return atoms
 
     def place(self, role: str) -> Ints:
@@ -164,57 +185,52 @@ class WordContext:
         first, _, rest = role.partition(".")
         if rest:
             return np.append(self.place(rest), -1)[self.place(first)]
+        place = np.empty_like(here)
         match role:
             case "":
                 return here
             case "parent":
                 return words.heads
             case "sibling":
-                return _previous_siblings(words.starts, words.parents)
+                _find_previous_siblings(words.starts, words.parents, np.full(len(here), -1), place)
             case "marker":
                 # A noun's preposition, which case lifting takes away from it.
                 markers = np.flatnonzero(words.has("relation", "case") & (self._unlifted.parents >= 0))
                 nouns, firsts = np.unique(self._unlifted.heads[markers], return_index=True)
-                place = np.full(len(here), -1)
-                place[nouns] = markers[firsts]
-                return place
+                place[:], place[nouns] = -1, markers[firsts]
             case "verb_before" | "verb_after":
-                return _nearest_marked(words.starts, self.is_verb, -1 if role == "verb_before" else 1)
+                _find_nearest_marked(words.starts, self.is_verb, -1 if role == "verb_before" else 1, place)
             case _:
-                return _beside(words.starts, int(role))
+                _find_beside(words.starts, int(role), place)
+        return place
 
 
-@kernel
-def _gather(keys: Keys, places: Ints, out: Keys) -> None:
+@leaf_kernel
+def _gather(keys: Keys, places: Ints, atoms: Keys, row: int) -> None:
     for at in range(len(places)):
-        out[at] = keys[np.uint64(max(places[at], 0))] * np.uint64(places[at] >= 0)
+        atoms[np.uint64(row), at] = keys[np.uint64(max(places[at], 0))] * np.uint64(places[at] >= 0)
 
 
-@kernel
-def _beside(starts: Ints, step: int) -> Ints:
-    places = np.empty(starts[-1], np.int64)
+@leaf_kernel
+def _find_beside(starts: Ints, step: int, places: Ints) -> None:
     for sentence in range(len(starts) - 1):
         start, stop = starts[sentence], starts[sentence + 1]
         for word in range(start, stop):
             places[word] = word + step if start <= word + step < stop else -1
-    return places
 
 
-@kernel
-def _nearest_marked(starts: Ints, marked: Bools, direction: int) -> Ints:
-    places = np.empty(starts[-1], np.int64)
+@leaf_kernel
+def _find_nearest_marked(starts: Ints, marked: Bools, direction: int, places: Ints) -> None:
     for sentence in range(len(starts) - 1):
         start, stop, nearest = starts[sentence], starts[sentence + 1], -1
         for step in range(stop - start):
             word = start + step if direction < 0 else stop - 1 - step
             places[word] = nearest if abs(nearest - word) <= _VERB_REACH else -1
             nearest = word if marked[word] else nearest
-    return places
 
 
-@kernel
-def _previous_siblings(starts: Ints, parents: Ints) -> Ints:
-    places, last_child = np.empty(len(parents), np.int64), np.full(len(parents), -1)
+@leaf_kernel
+def _find_previous_siblings(starts: Ints, parents: Ints, last_child: Ints, places: Ints) -> None:
     for sentence in range(len(starts) - 1):
         start, last_root = starts[sentence], -1
         for word in range(start, starts[sentence + 1]):
@@ -222,4 +238,3 @@ def _previous_siblings(starts: Ints, parents: Ints) -> Ints:
                 places[word], last_root = last_root, word
             else:
                 places[word], last_child[start + parents[word]] = last_child[start + parents[word]], word
-    return places

@@ -49,8 +49,8 @@ class FindMwes:
 
     def __call__(self, batches: Sequence[Batch]) -> list[Found]:
         whole, predicted = Batch.concatenate(batches), None
-        if self.front_end and not all(
-            whole.any_word(each.filled()).all() for each in (whole.lemma, whole.upos)
+        if self.front_end and any(
+            each.blanks and whole.sentences_without(each).any() for each in (whole.lemma, whole.upos)
         ):
             whole = replace(whole, predicted=(predicted := self.front_end.predict(whole)))
         marginals = self.tagger.marginals(whole, self.options) if self.marginals else None

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from mwe_common.formats import InputFormat
 from mwe_common.requests import MORPH_MODEL, FileRequest, SegmentRequest, TagRequest, TextsRequest
 from mwe_models import kinds
 from mwe_models.corpus.limits import Limits
-from mwe_models.jit import announce_compiling
+from mwe_models.jit import announce_compiling, share_compiling
 from mwe_models.pipeline import file_requests, object_requests
 from mwe_models.pipeline.batching import Steps, run
 from mwe_models.pipeline.catalogue import Catalogue, Entry
@@ -44,6 +45,8 @@ class Engine:
         morph_model: str = MORPH_MODEL,
         max_reply_bytes: int | None = None,
     ) -> None:
+        # That kernel is half of a first run's compiling.
+        share_compiling("find_groups", "mwe_models.mwe.ahead")
         self.registry = Registry.of(catalogue, device)
         self.planner = Planner(self.registry, limits, morph_model)
         self._device, self._max_bytes = device, max_reply_bytes
@@ -86,6 +89,7 @@ class Engine:
                 run(self.tag_file(table))
                 run(self.tag_file(replace(table, verb=Verb.MARGINALS)))
                 if model.kind.takes_lexicon:
+                    cast(kinds.TaggerOfLexicons, model.mwe_tagger).warm_up()
                     run(self.tag_file(replace(table, lexicon=_WARM_UP_LEXICON)))
             else:
                 graph = replace(text, chunk=Chunk(Piece(WARM_UP_GRAPH)), from_format=InputFormat.DAG)

@@ -1,7 +1,9 @@
 """Between batches and the records of sentences: plain dicts, which become JSON or result objects."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -9,7 +11,7 @@ import numpy as np
 
 from mwe_common.errors import LimitError
 from mwe_common.formats import CONLLU_COLUMNS
-from mwe_common.requests import GivenSentence
+from mwe_common.requests import GivenSentence, GivenWord
 from mwe_models.corpus.batch import (
     HEAD_MISSING,
     HEAD_UNREADABLE,
@@ -28,56 +30,53 @@ from mwe_models.jit import Bools, Ints
 Record = dict[str, Any]
 
 DIGITS = 6
+_FORM = attrgetter("form")
 
 
 def check_limits(sentences: Sequence[GivenSentence], limits: Limits) -> None:
     for number, sentence in enumerate(sentences):
         if len(sentence.words) > limits.max_sentence_words:
             raise LimitError(f"sentences[{number}]: {limits.too_many_words(len(sentence.words))}")
-        for index, word in enumerate(sentence.words):
-            if len(word.form) > limits.max_word_characters:
-                raise LimitError(
-                    f"sentences[{number}].words[{index}]: {limits.too_many_characters(len(word.form))}"
-                )
-
-
-def column_of(sentences: Sequence[GivenSentence], name: str) -> Column:
-    return Column.of(getattr(word, name) or "_" for sentence in sentences for word in sentence.words)
+        if (longest := max(map(len, map(_FORM, sentence.words)))) > limits.max_word_characters:
+            index = [len(word.form) for word in sentence.words].index(longest)
+            raise LimitError(f"sentences[{number}].words[{index}]: {limits.too_many_characters(longest)}")
 
 
 def batch_of(sentences: Sequence[GivenSentence]) -> Batch:
-    words = [word for sentence in sentences for word in sentence.words]
-    starts = offsets_of([len(sentence.words) for sentence in sentences])
-    ids = [
-        position * (word.id in (None, position))
-        for sentence in sentences
-        for position, word in enumerate(sentence.words, 1)
-    ]
-    heads = [
-        HEAD_MISSING if word.head is None else word.head if 0 <= word.head <= len(words) else HEAD_UNREADABLE
-        for word in words
-    ]
-    form, lemma, upos, deprel = (column_of(sentences, name) for name in ("form", "lemma", "upos", "deprel"))
-    return Batch(
-        starts,
-        form,
-        lemma,
-        upos,
-        deprel,
-        *link_words(starts, np.array(ids, np.int64), np.array(heads, np.int64)),
-    )
+    """Python code runs for each sentence and each distinct value, but for no word."""
+    words, starts = _words_of(sentences), offsets_of([len(sentence.words) for sentence in sentences])
+
+    def column(name: str) -> Column:
+        found = Column.of(map(attrgetter(name), words))
+        return found if all(found.values) else Column(found.ids, [value or "_" for value in found.values])
+
+    def head_of(head: Any) -> int:
+        return HEAD_MISSING if head is None else head if 0 <= head <= len(words) else HEAD_UNREADABLE
+
+    positions = _positions(sentences)
+    if (ids := list(map(attrgetter("id"), words))) != positions and ids.count(None) < len(ids):
+        positions = [at if given in (None, at) else 0 for given, at in zip(ids, positions, strict=True)]
+    heads = Column.of(map(attrgetter("head"), words)).map(head_of, np.int64)
+    links = link_words(starts, np.array(positions, np.int64), heads)
+    return Batch(starts, column("form"), column("lemma"), column("upos"), column("deprel"), *links)
 
 
 def request_records(sentences: Sequence[GivenSentence]) -> list[Record]:
-    return [
-        {
-            "words": [
-                {"id": position} | word | {"id": position}
-                for position, word in enumerate(msgspec.to_builtins(sentence.words), 1)
-            ]
-        }
-        for sentence in sentences
-    ]
+    """The words get their positions as ids, in the request too."""
+    deque(map(setattr, _words_of(sentences), repeat("id"), _positions(sentences)), maxlen=0)
+    return msgspec.to_builtins(sentences)
+
+
+def column_of(sentences: Sequence[GivenSentence], name: str) -> Column:
+    return Column.of(getattr(word, name) or "_" for word in _words_of(sentences))
+
+
+def _words_of(sentences: Sequence[GivenSentence]) -> list[GivenWord]:
+    return list(chain.from_iterable(sentence.words for sentence in sentences))
+
+
+def _positions(sentences: Sequence[GivenSentence]) -> list[int]:
+    return list(chain.from_iterable(range(1, len(sentence.words) + 1) for sentence in sentences))
 
 
 def sentence_records(

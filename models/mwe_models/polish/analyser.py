@@ -12,10 +12,10 @@ from mwe_models.corpus.tagset import UNKNOWN, Tagset
 from mwe_models.jit import Bools, Ints
 from mwe_models.polish import old_spelling
 from mwe_models.polish.diacritics import WORD, Diacritics
-from mwe_models.polish.morfeusz import Graph, Morfeusz, Row, Supplement, TagMap
+from mwe_models.polish.morfeusz import Details, Graph, Morfeusz, Row, Supplement, TagMap, is_unknown
 
 # About 70 MB. Morfeusz is half the time that text takes, and short words come again.
-_RUNS_REMEMBERED, _LONGEST_REMEMBERED = 50_000, 11
+_RUNS_REMEMBERED, _LONGEST_REMEMBERED = 70_000, 12
 # Among the qualifiers of a reading that is another spelling's.
 _RESPELT = "respelt"
 _MOST_WORDS_RESPELT = 8
@@ -29,7 +29,9 @@ _COMPANY_FORMS = {
     "sp.k": ("spółka", "komandytowy"),
 }
 _COMPANY_FORM = re.compile(r"(?<![^\W\d])(o|s|sp)\.([ocjk])(?!\w)", re.IGNORECASE)
-_ABBREVIATION = "brev:pun"
+_ABBREVIATION = Details("brev:pun")
+# Such a mark changes no reading of the word, as a full stop after a short one may.
+_WORD_AND_MARK = re.compile(r'([^\W\d_]{1,19})([,;:!?)”"]|(?<=\w{7})\.)')
 
 
 class Additions(BaseModel):
@@ -52,6 +54,9 @@ class Analyser:
 
     def analyse(self, run: str, lacks_diacritics: bool = False) -> Graph:
         """Its edges are in order, and its paths cover the run. It may be shared, so do not change it."""
+        if not run[-1:].isalpha() and (parts := _WORD_AND_MARK.fullmatch(run)):
+            [rows] = self._remembered(parts[2]).values()
+            return self.analyse(parts[1], lacks_diacritics) | {parts.span(2): rows}
         if len(run) > _LONGEST_REMEMBERED:
             return self._restore(run) if lacks_diacritics else self._analyse(run)
         return self._restored(run) if lacks_diacritics else self._remembered(run)
@@ -79,7 +84,7 @@ class Analyser:
             yield from known
         for clitic, readings in self._additions.clitics.items():
             if len(host := word.removesuffix(clitic)) in range(2, len(word)):
-                rows = {(len(host), len(word)): [Row(lemma, tag) for lemma, tag in readings]}
+                rows = {(len(host), len(word)): [(lemma, Details(tag)) for lemma, tag in readings]}
                 yield from (each | rows for each in self._known_or_respelt(host))
 
     def _known_or_respelt(self, word: str) -> list[Graph]:
@@ -119,25 +124,28 @@ class Analyser:
         for date in _DATE.finditer(run) if self._tagset.has("dig") else ():
             numbers = ((start, end) for start, end in graph if date.start() <= start and end <= date.end())
             settled |= {
-                (start, end): [Row(run[start:end], "dig")] for start, end in numbers if run[start].isdigit()
+                (start, end): [(run[start:end], Details("dig"))]
+                for start, end in numbers
+                if run[start].isdigit()
             }
-        if self._tagset.has(_ABBREVIATION):
+        if self._tagset.has(_ABBREVIATION.tag):
             for letters in _LETTERS_WITH_STOPS.finditer(run):
                 for at in range(*letters.span(), 2):
-                    rows = [row for row in graph.get((at, at + 1), ()) if row.tag == _ABBREVIATION]
-                    settled[at, at + 1] = rows or [Row(run[at], _ABBREVIATION)]
+                    rows = [row for row in graph.get((at, at + 1), ()) if row[1].tag == _ABBREVIATION.tag]
+                    settled[at, at + 1] = rows or [(run[at], _ABBREVIATION)]
             for form in _COMPANY_FORM.finditer(run):
                 for group, lemma in enumerate(_COMPANY_FORMS.get(form[0].lower(), ()), 1):
-                    settled[form.span(group)] = [Row(lemma, _ABBREVIATION)]
+                    settled[form.span(group)] = [(lemma, _ABBREVIATION)]
         return {span: settled.get(span, rows) for span, rows in graph.items()} if settled else graph
 
 
 def _is_known(graph: Graph) -> bool:
-    return all(rows[0].tag != UNKNOWN for rows in graph.values())
+    return not any(map(is_unknown, graph.values()))
 
 
 def _as_respelt(row: Row) -> Row:
-    return row._replace(qualifiers=f"{row.qualifiers},{_RESPELT}".lstrip(","))
+    lemma, details = row
+    return lemma, details._replace(qualifiers=f"{details.qualifiers},{_RESPELT}".lstrip(","))
 
 
 def _words_of(run: str, graph: Graph) -> list[re.Match[str]]:
@@ -154,9 +162,9 @@ def _merged(graph: Graph, span: tuple[int, int], others: Iterable[Graph]) -> Gra
             added.setdefault((span[0] + start, span[0] + end), []).extend(rows)
     if not added:
         return graph
-    kept = {edge: rows for edge, rows in graph.items() if edge != span or rows[0].tag != UNKNOWN}
+    kept = {edge: rows for edge, rows in graph.items() if edge != span or not is_unknown(rows)}
     for edge, rows in added.items():
-        own = [row for row in kept.get(edge, ()) if row.tag != UNKNOWN]
-        had = {row[:2] for row in own}
-        kept[edge] = own + [row for row in dict.fromkeys(rows) if row[:2] not in had]
+        own = [row for row in kept.get(edge, ()) if row[1].tag != UNKNOWN]
+        had = {(lemma, details.tag) for lemma, details in own}
+        kept[edge] = own + [row for row in dict.fromkeys(rows) if (row[0], row[1].tag) not in had]
     return dict(sorted(kept.items()))

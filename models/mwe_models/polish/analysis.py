@@ -1,9 +1,10 @@
 """From raw text, or from given words, to a lattice."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import chain
+from itertools import chain, count
 from operator import itemgetter
 
 import numpy as np
@@ -28,7 +29,7 @@ from mwe_models.corpus.table import Table
 from mwe_models.corpus.text import begins_of
 from mwe_models.jit import Ints
 from mwe_models.polish.analyser import Analyser
-from mwe_models.polish.morfeusz import Row, unknown_rows
+from mwe_models.polish.morfeusz import Details, Row, tags_of, unknown_rows
 
 _LONGEST_CLITIC = 5
 
@@ -130,9 +131,9 @@ def analyse_words(
             else [rows_of([form], 0, lacks), rows_of(words[:2], 1, lacks), rows_of(words[1:], 0, lacks)]
         )
         # The CRF has never had to tell the clitic *em* from the letter, so a host that fits decides.
-        if not sure and found[1] and {row.tag for row in found[1]}.isdisjoint(row.tag for row in found[0]):
+        if not sure and found[1] and tags_of(found[1]).isdisjoint(tags_of(found[0])):
             found = found[1:2]
-        known = [row for rows in found for row in rows if rows != unknown_rows(rows[0].lemma)]
+        known = [row for rows in found for row in rows if rows != unknown_rows(rows[0][0])]
         distinct_forms.append(form)
         distinct_rows.append(list(dict.fromkeys(known)) or rows_of([form], 0, lacks) or unknown_rows(form))
         return len(distinct_forms) - 1
@@ -183,8 +184,11 @@ def _lattice(
     limits.check_readings(int(row_counts[edges].sum()))
     places = run_places(offsets_of(row_counts), edges)
     flat = list(chain.from_iterable(rows))
-    lemma, tag, commonness, qualifiers = (
-        Column.of(map(itemgetter(field), flat)).select(places) for field in range(4)
+    lemma = Column.of(map(itemgetter(0), flat)).select(places)
+    details: dict[Details, int] = defaultdict(count().__next__)
+    kinds = np.fromiter(map(details.__getitem__, map(itemgetter(1), flat)), np.int64)[places]
+    tag, commonness, qualifiers = (
+        Column.of(map(itemgetter(field), details)).select(kinds) for field in range(len(Details._fields))
     )
     form = Column.of(forms).select(edges)
     return Lattice(

@@ -6,6 +6,7 @@ At a fork, "the previous word" is the shortest edge that ends where this one sta
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -73,15 +74,17 @@ class EdgeContext:
 
         def set_of(part: int) -> Keys:
             # Four bits for each value, so that the union of a set's members seldom equals another set's.
-            mixed = row_parts[:, part] * np.uint64(0x9E3779B97F4A7C15)
+            by_tag = np.zeros(len(lattice.tag.values), np.uint64)
+            by_tag[lattice.tag.ids] = row_parts[:, part]
+            mixed = by_tag * np.uint64(0x9E3779B97F4A7C15)
             bits = np.bitwise_or.reduce(
                 [np.uint64(1) << (mixed >> np.uint64(shift) & np.uint64(63)) for shift in (58, 52, 46, 40)]
-            )
+            )[lattice.tag.ids]
             return np.where(unknown, _NOTHING + np.uint64(1), np.bitwise_or.reduceat(bits, firsts))
 
-        tags = np.unique(lattice.row_edges * len(lattice.tag.values) + lattice.tag.ids, return_index=True)[1]
-        tag_class = np.zeros(lattice.edge_count, np.uint64)
-        np.add.at(tag_class, lattice.row_edges[tags], row_parts[tags, parts.TAG])
+        rows, tag_starts = lattice.rows_by_tag
+        tags = rows[tag_starts[:-1]]
+        tag_class = np.add.reduceat(row_parts[tags, parts.TAG], np.searchsorted(tag_starts, firsts))
         attributes = {
             **{
                 name: keys[ids]
@@ -141,18 +144,20 @@ class EdgeContext:
             {name: members[path] for name, members in self._classes.items()},
         )
 
-    def atoms(self, names: Sequence[str]) -> Keys:
-        here = self._places[""]
+    def atoms(self, names: Sequence[str], edges: Ints | None = None) -> Keys:
+        """Of those edges, or of all."""
+        here = self._places[""] if edges is None else edges
         atoms = np.empty((len(names), len(here)), np.uint64)
+        place_of = cache(lambda role: self.place(role)[here])
+        # The last place is what -1 reads.
+        values_of = cache(lambda attribute: np.append(self.attributes[attribute], _NOTHING))
         for row, name in zip(atoms, names, strict=True):
             role, _, attribute = name.rpartition(".")
-            place = self.place(role)
-            values = (
-                np.minimum(np.abs(place - here), 5).astype(np.uint64)
-                if attribute == "distance"
-                else self.attributes[attribute][place]
-            )
-            row[:] = np.where(place < 0, _NOTHING, values) if role else values
+            place = place_of(role)
+            if attribute == "distance":
+                row[:] = np.where(place < 0, _NOTHING, np.minimum(np.abs(place - here), 5).astype(np.uint64))
+            else:
+                values_of(attribute).take(place, out=row, mode="wrap")
         return atoms
 
     def place(self, role: str) -> Ints:

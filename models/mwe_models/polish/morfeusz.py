@@ -5,9 +5,9 @@ import re
 import sys
 import threading
 import unicodedata
-from collections.abc import Callable, Iterator
-from functools import cache, partial
-from itertools import product
+from collections.abc import Iterator
+from functools import cache
+from itertools import product, repeat
 from typing import NamedTuple
 
 from mwe_common.errors import ModelError, UnavailableError
@@ -28,16 +28,14 @@ _LONGEST_WHOLE = 300
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\xad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffd]")
 
 
-class Row(NamedTuple):
-    lemma: str
+class Details(NamedTuple):
     tag: str
     commonness: str = ""
     qualifiers: str = ""
 
 
-# `Row._make` with no call of Python.
-_row_of: Callable[[tuple[str, ...]], Row] = partial(tuple.__new__, Row)
-
+# A lemma, and details that many rows share. A plain tuple is made several times as fast as a named one.
+Row = tuple[str, Details]
 # The edges over a run of text with no white space: start and end in characters, to rows.
 Graph = dict[tuple[int, int], list[Row]]
 # For a folded form, the lemmas and tags that training gave it and the dictionary lacks.
@@ -47,7 +45,15 @@ TagMap = dict[str, list[str]]
 
 
 def unknown_rows(form: str) -> list[Row]:
-    return [Row(form, UNKNOWN)]
+    return [(form, Details(UNKNOWN))]
+
+
+def is_unknown(rows: list[Row]) -> bool:
+    return rows[0][1].tag == UNKNOWN
+
+
+def tags_of(rows: list[Row]) -> set[str]:
+    return {details.tag for _, details in rows}
 
 
 class Morfeusz:
@@ -74,7 +80,7 @@ class Morfeusz:
         # A pipeline may be shared between threads, and we do not count on Morfeusz to allow that.
         self._one_at_a_time = threading.Lock()
         self._tagset, self._supplement, self._genders = tagset, supplement, morfeusz2.GENDERS
-        self._details: dict[tuple[int, int, int], list[tuple[str, str, str]]] = {}
+        self._details: dict[tuple[int, int, int], list[Details]] = {}
         self._expand = cache(self._expand_tag)
         self._tag_map = tag_map
         ids = self._native.getIdResolver()
@@ -86,12 +92,12 @@ class Morfeusz:
             return self._analyse_clean(run)
         clean, places = _cleaned(run)
         if not clean:
-            return {(0, len(run)): [Row(run, self._tag_or_unknown("interp"))]}
+            return {(0, len(run)): [(run, Details(self._tag_or_unknown("interp")))]}
         graph = {
             # An emoji that was joined of several is its own lemma.
             (places[start], places[end]): [
-                row._replace(lemma=typed) if row.tag == "sym" and "\N{ZERO WIDTH JOINER}" in typed else row
-                for row in rows
+                (typed if details.tag == "sym" and "\N{ZERO WIDTH JOINER}" in typed else lemma, details)
+                for lemma, details in rows
             ]
             for (start, end), rows in self._analyse_clean(clean).items()
             for typed in [run[places[start] : places[end]]]
@@ -111,7 +117,7 @@ class Morfeusz:
                 graph |= self._analyse_piece(piece, offset)
             else:
                 tag = self._tag_or_unknown("dig") if piece.isdecimal() else UNKNOWN
-                graph[offset, offset + len(piece)] = [Row(piece, tag)]
+                graph[offset, offset + len(piece)] = [(piece, Details(tag))]
         return self._with_alternatives(run, graph) if 2 < len(run) <= _LONGEST_WHOLE else graph
 
     def _with_alternatives(self, run: str, graph: Graph) -> Graph:
@@ -140,14 +146,16 @@ class Morfeusz:
                 start = places[nodes[0]]
                 end = places[nodes[1]] = start + len(found._orth)
                 rows = graph.setdefault((start, end), [])
-            ids, lemma = (found.tagId, found.nameId, found.labelsId), (found._lemma,)
+            ids, lemma = (found.tagId, found.nameId, found.labelsId), found._lemma
             # The dictionary ignores the case of abbreviations, but *tt* is not *Tt*, the Epistle to Titus.
-            if ids[0] in self._abbreviations and lemma[0][0].isupper() and found._orth.islower():
-                lemma = (found._orth,)
+            if ids[0] in self._abbreviations and lemma[0].isupper() and found._orth.islower():
+                lemma = found._orth
             if ids not in self._details:
                 notes = ",".join(found.getName(self._native)), ",".join(found.getLabels(self._native))
-                self._details[ids] = [(tag, *notes) for tag in self._expand(found.getTag(self._native))]
-            rows += map(_row_of, map(lemma.__add__, self._details[ids]))
+                self._details[ids] = [
+                    Details(tag, *notes) for tag in self._expand(found.getTag(self._native))
+                ]
+            rows += zip(repeat(lemma), self._details[ids])
         if piece and max(places.values()) != offset + len(piece):
             return {(offset, offset + len(piece)): unknown_rows(piece)}
         for (start, end), rows in graph.items():
@@ -155,8 +163,8 @@ class Morfeusz:
             if self._tag_map:
                 rows[:] = dict.fromkeys(rows)
             if extra := self._supplement.get(fold(form)):
-                tags = {row.tag for row in rows}
-                rows += [Row(lemma, tag) for lemma, tag in extra if tag not in tags]
+                tags = tags_of(rows)
+                rows += [(lemma, Details(tag)) for lemma, tag in extra if tag not in tags]
             if not rows:
                 rows += unknown_rows(form)
         return graph if len(graph) == 1 else dict(sorted(graph.items()))

@@ -13,7 +13,7 @@ from mwe_models.corpus.lattice import Lattice
 from mwe_models.crf.hashed import Choices
 from mwe_models.crf.logspace import normalise
 from mwe_models.features.index import index_keys, look_up
-from mwe_models.jit import Floats, Ints, kernel
+from mwe_models.jit import Floats, Ints, kernel, leaf_kernel
 from mwe_models.polish.context import EdgeContext
 from mwe_models.polish.network_input import NetworkDesign, bags_of, part_keys, reading_weights, stretches_of
 from mwe_models.polish.parts import TAG
@@ -135,7 +135,7 @@ def _summed(steps: Ints, scales: Floats, own: Ints, readings: Ints, starts: Ints
     return bags
 
 
-@kernel
+@leaf_kernel
 def _add(bags: Floats, edge: int, steps: Ints, scales: Floats, row: int, weight: np.float32) -> None:
     if row >= 0:
         scale, source, target = scales[row] * weight, np.uint64(row), np.uint64(edge)
@@ -157,7 +157,7 @@ def _scores(states: Floats, vectors: Floats, starts: Ints, tags: Ints) -> tuple[
     return probabilities, log_odds
 
 
-@kernel
+@leaf_kernel
 def _product(states: Floats, edge: int, vectors: Floats, tag: int, sums: Floats) -> float:
     """In several sums side by side, which the processor adds at once."""
     sums[:] = 0

@@ -30,8 +30,10 @@ class NetworkDesign(BaseModel):
     tag_parts: list[str] = ["tag", "pos", "t0", "t1", "t2", "case", "pos_t1", "t0_t1"]
     # The weights of the CRF's features, of a reading's log probability, and of an edge's log-odds.
     trust_in_features: float = 0.5
-    trust_in_readings: float = 0.6
+    trust_in_readings: float = 0.3
     trust_in_edges: float = 0.3
+    # On an unknown edge, that of the guesser's log probability beside the network's.
+    trust_in_guesser: float = 1.0
 
 
 class Bags(NamedTuple):

@@ -106,7 +106,7 @@ def _sample(texts: Sequence[GoldWords]) -> list[tuple[str, str, str]]:
 
 def _tags_of(analyser: Analyser, form: str, lemma: str) -> list[str]:
     rows = analyser.analyse(form).get((0, len(form)), ())
-    return [row.tag for row in rows if row.tag != UNKNOWN and clean_lemma(row.lemma).lower() == lemma.lower()]
+    return [tag for own, (tag, _, _) in rows if tag != UNKNOWN and clean_lemma(own).lower() == lemma.lower()]
 
 
 def _tag_map(texts: Sequence[GoldWords], tagset: Tagset) -> TagMap:

@@ -21,16 +21,18 @@ def settle_ends(lattice: Lattice, windows: Lattice, tagging: Tagging) -> Bools:
     # the window had no other end, so that no sentence grows without bound.
     last = np.roll(firsts_of_runs(window_numbers), -1)
     ends = predicted & ~last
-    parts_of_speech = tagging.tag.select(tagging.path).map(lambda tag: tag.partition(":")[0], object)
-    is_verb = np.isin(parts_of_speech, _VERBS)
+    tags = tagging.tag.select(tagging.path)
+
+    def is_a(*parts_of_speech: str) -> Bools:
+        return tags.map(lambda tag: tag.partition(":")[0] in parts_of_speech, np.bool_)
+
+    is_verb, is_noun = is_a(*_VERBS), is_a("subst")
     # An abbreviation's stop ends no sentence that has yet to have its verb: *W 2001 r. Sejm przyjął…*
     verbs_before, firsts = offsets_of(is_verb), np.flatnonzero(np.roll(ends | last, 1))
-    before_noun = np.roll(np.isin(parts_of_speech, ["subst", "adj"]), -1)
-    doubtful = np.flatnonzero(ends & stops & np.roll(parts_of_speech == "brev", 1) & before_noun)
+    before_noun = np.roll(is_noun | is_a("adj"), -1)
+    doubtful = np.flatnonzero(ends & stops & np.roll(is_a("brev"), 1) & before_noun)
     openers = firsts[np.searchsorted(firsts, doubtful, "right") - 1]
-    ends[
-        doubtful[(verbs_before[doubtful] == verbs_before[openers]) & (parts_of_speech[openers] == "prep")]
-    ] = False
+    ends[doubtful[(verbs_before[doubtful] == verbs_before[openers]) & is_a("prep")[openers]]] = False
     ends |= last & (stops | (np.bincount(window_numbers, ends) == 0)[window_numbers])
 
     # NKJP puts the full stop after a closing quotation mark, so the model has seldom seen one before it.
@@ -41,7 +43,7 @@ def settle_ends(lattice: Lattice, windows: Lattice, tagging: Tagging) -> Bools:
         # It says who spoke: *„Koniec?” Omar zapytał.*
         clause = np.arange(mark + 1, min(mark + 1 + _LONGEST_ATTRIBUTION, len(path)))
         clause = clause[window_numbers[clause] == window_numbers[mark - 1]]
-        is_name_and_verb = parts_of_speech[mark + 1] == "subst" and is_verb[clause[1:2]].any()
+        is_name_and_verb = is_noun[mark + 1] and is_verb[clause[1:2]].any()
         if forms[mark - 1] in "?!" and is_name_and_verb and stops[clause].any():
             ends[mark - 1 : mark + 1] = False
     # An end before closing marks moves to the last of them.

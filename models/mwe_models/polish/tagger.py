@@ -19,10 +19,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from mwe_common.choices import Strategy
 from mwe_common.errors import InputError
 from mwe_models.corpus.batch import Column, offsets_of
-from mwe_models.corpus.lattice import Lattice, Tagging, firsts_of_runs, owners_of, starts_of_runs
+from mwe_models.corpus.lattice import Lattice, Tagging, firsts_of_runs, owners_of
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.crf import graphs, hashed
-from mwe_models.crf.hashed import Choices, HashedWeights
+from mwe_models.crf.hashed import Choices, HashedWeights, places_among
 from mwe_models.crf.templates import Observer, transitions
 from mwe_models.jit import Bools, Floats, Ints, Keys
 from mwe_models.polish import baselines, network
@@ -32,7 +32,7 @@ from mwe_models.polish.lemmas import Rules, guess_lemmas
 from mwe_models.polish.network import Network
 from mwe_models.polish.network_input import NetworkDesign
 from mwe_models.polish.options import Frequencies, MorphOptions, Probabilities
-from mwe_models.polish.parts import PARTS, TAG, TagParts, clean_lemma
+from mwe_models.polish.parts import PARTS, TagParts, clean_lemma
 from mwe_models.polish.sentence_ends import settle_ends
 from mwe_models.polish.windows import cut_windows
 from mwe_models.store import Arrays, ModelFolder
@@ -42,9 +42,10 @@ LEXICON = "lexicon"
 
 # The CRF weighs at most this many readings of an edge, and twice as many of all that meet at a node.
 _MOST_READINGS = 20
-# Nor does it weigh a known word's reading that the guesser finds this much less likely than its best.
-_LEAST_WEIGHED = 0.003
+# Nor does it weigh one that is this much less likely than its edge's best, on unknown and on known edges.
+_LEAST_WEIGHED = 0.0, 0.003
 _BLOCK_EDGES = 32_768
+_LEAST_PROBABILITY = 1e-30
 
 
 class DagCrfDesign(BaseModel):
@@ -59,6 +60,8 @@ class DagCrfDesign(BaseModel):
     # The weight of the guesser's log probability in the CRF's score, on unknown and on known edges.
     trust_in_guesses: float = 0.5
     trust_in_ranking: float = 0.15
+    # With no network, in place of _LEAST_WEIGHED.
+    least_weighed: tuple[float, float] = _LEAST_WEIGHED
     open_tags: list[str]
     templates: dict[str, list[str]]
 
@@ -169,7 +172,8 @@ class DagCrfTagger:
             Probabilities.MAX_PROBS: graphs.BEST_PATH_RATIOS,
         }
         edges = owners_of(readings.starts)
-        weighed = (guessed >= _LEAST_WEIGHED * guessed[readings.starts[edges]]) | lattice.unknown[edges]
+        least = np.where(lattice.unknown, *(_LEAST_WEIGHED if self.network else self.design.least_weighed))
+        weighed = guessed >= (least * guessed[readings.starts[:-1]])[edges]
         likely = Readings(offsets_of(weighed)[readings.starts], readings.rows[weighed])
         chosen, probabilities = np.zeros(len(edges), np.bool_), np.zeros(len(edges))
         steps, step = self.weights[CRF]
@@ -212,14 +216,12 @@ class DagCrfTagger:
     def lemma_choices(self, prepared: Prepared) -> tuple[Choices, Ints]:
         """An item for each tag of each known edge, with its rows as candidates; and each item's edge."""
         lattice = prepared.lattice
-        rows = np.flatnonzero(~lattice.unknown[lattice.row_edges])
-        rows = rows[np.lexsort((prepared.parts[prepared.first_row + rows, TAG], lattice.row_edges[rows]))]
-        starts = starts_of_runs(lattice.row_edges[rows], lattice.tag.ids[rows])
-        edges = lattice.row_edges[rows[starts[:-1]]]
-        choices = self._choices(
-            LEMMAS, prepared.context, Readings(starts, prepared.first_row + rows), prepared.parts
-        )
-        return choices._replace(observations=choices.observations[edges]), edges
+        rows, starts = lattice.rows_by_tag
+        edges, counts = lattice.row_edges[rows[starts[:-1]]], np.diff(starts)
+        known = ~lattice.unknown[edges]
+        candidates = Readings(offsets_of(counts[known]), prepared.first_row + rows[known.repeat(counts)])
+        choices = self._choices(LEMMAS, prepared.context, candidates, prepared.parts, edges=edges[known])
+        return choices, edges[known]
 
     def guesser_choices(
         self, prepared: Prepared, unknown: Bools, never_guess: Collection[str] = ()
@@ -242,6 +244,7 @@ class DagCrfTagger:
         choices = self.guesser_choices(prepared, prepared.lattice.unknown, options.never_guess)
         if self.network:
             probabilities, edge_odds = self.network.opinion(prepared.lattice, prepared.context, choices)
+            self._add_guessers_opinion(probabilities, choices, np.flatnonzero(prepared.lattice.unknown))
         else:
             probabilities = hashed.probabilities(choices, self.weights[GUESSER])
             edge_odds = np.zeros(prepared.lattice.edge_count)
@@ -250,11 +253,19 @@ class DagCrfTagger:
         kept = hashed.likeliest(probabilities, choices.starts, starts)
         return Readings(starts, choices.rows[kept]), probabilities[kept], edge_odds
 
+    def _add_guessers_opinion(self, probabilities: Floats, choices: Choices, edges: Ints) -> None:
+        """On unknown words the two err differently."""
+        assert self.network
+        places, some = choices.of_items(edges)
+        guessed = hashed.probabilities(some, self.weights[GUESSER]) ** self.network.design.trust_in_guesser
+        both, owners = probabilities[places] * guessed + _LEAST_PROBABILITY, owners_of(some.starts)
+        probabilities[places] = both / np.bincount(owners, both)[owners]
+
     def graphs(self, prepared: Prepared, readings: Readings, priors: Floats | None = None) -> graphs.Graphs:
         """Training has no priors, since the guesser is too good on its own data."""
         lattice, likeliest = prepared.lattice, prepared.parts[readings.rows[readings.starts[:-1]]]
         context = prepared.context.with_readings(likeliest, self.design.word_classes)
-        choices = self._choices(CRF, context, readings, prepared.parts)
+        choices = self._choices(CRF, context, readings, prepared.parts, avoidable=lattice.ambiguous)
         return graphs.Graphs(
             lattice.starts,
             lattice.tails,
@@ -288,9 +299,20 @@ class DagCrfTagger:
             ENDS, context, answers, np.array([[0], [1]], np.uint64).repeat(len(PARTS), axis=1)
         )
 
-    def _choices(self, stage: str, context: EdgeContext, candidates: Readings, parts: Keys) -> Choices:
-        observer = self._observers[stage]
-        return Choices(observer.observe(context.atoms(observer.atoms)), observer.parts, *candidates, parts)
+    def _choices(
+        self,
+        stage: str,
+        context: EdgeContext,
+        candidates: Readings,
+        parts: Keys,
+        *,
+        edges: Ints | None = None,
+        avoidable: Bools | bool = False,
+    ) -> Choices:
+        """An item for each edge, or for those. One with a single candidate is seen only if `avoidable`."""
+        observer, is_open = self._observers[stage], (np.diff(candidates.starts) > 1) | avoidable
+        atoms = context.atoms(observer.atoms, np.flatnonzero(is_open) if edges is None else edges[is_open])
+        return Choices(observer.observe(atoms), places_among(is_open), observer.parts, *candidates, parts)
 
     def _most_readings(self, lattice: Lattice, options: MorphOptions) -> Ints:
         most = np.where(lattice.unknown, options.guesses or self.design.guesses, _MOST_READINGS)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mwe_common.errors import InputError
-from mwe_models.corpus.batch import Column, offsets_of, run_places
+from mwe_models.corpus.batch import Column
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, owners_of
 from mwe_models.corpus.tagset import Tagset
 from mwe_models.crf import graphs, hashed
@@ -110,6 +110,7 @@ def train(
         word_classes=WORD_CLASSES,
         dictionary=settings.dictionary,
         guesses=settings.guesses,
+        least_weighed=(0.02, 0.01),
         open_tags=sorted(tag for tag, _ in open_tags.most_common(_MOST_OPEN_TAGS)),
         templates={
             LEMMAS: templates.LEMMAS,
@@ -281,11 +282,8 @@ class _Trainer:
 def _only_taught(choices: Choices, right: Bools) -> tuple[Choices, Bools]:
     """Without the items that have nothing to teach, which are most."""
     items = np.flatnonzero(np.logical_or.reduceat(right, choices.starts[:-1]) & (np.diff(choices.starts) > 1))
-    places = run_places(choices.starts, items)
-    starts = offsets_of(np.diff(choices.starts)[items])
-    return choices._replace(
-        observations=choices.observations[items], starts=starts, rows=choices.rows[places]
-    ), right[places]
+    places, taught = choices.of_items(items)
+    return taught, right[places]
 
 
 def _allowed(gold: Gold, prepared: Prepared, readings: Readings) -> Bools:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of, run_places
 from mwe_models.crf.graphs import Graphs
-from mwe_models.crf.hashed import Choices
+from mwe_models.crf.hashed import Choices, places_among
 from mwe_models.crf.templates import Observer, transitions
 from mwe_models.features.hashing import ABSENT, combine, key_of
 from mwe_models.jit import Bools, Floats, Ints, Keys
@@ -127,8 +127,14 @@ class Features:
         parts[1:, 2] = keys_of(np.digitize(readings.chances, _CHANCE_BANDS))
         rows, counts = run_places(readings.starts, graph.form_ids), counts[graph.form_ids]
 
-        observations = self._observer.observe(self._atoms(graph, readings, is_lesser))
-        choices = Choices(observations, self._observer.parts, offsets_of(counts), rows + 1, parts)
+        token_sizes = np.diff(graph.token_edges)
+        is_open = (counts > 1) | (token_sizes > 1).repeat(token_sizes)
+        observations = self._observer.observe(
+            self._atoms(graph, readings, is_lesser, np.flatnonzero(is_open))
+        )
+        choices = Choices(
+            observations, places_among(is_open), self._observer.parts, offsets_of(counts), rows + 1, parts
+        )
         priors = _TRUST * np.log(readings.chances)[rows] + np.log(graph.chances).repeat(counts)
         no_grammar = np.zeros(len(parts), np.int64)
         return Graphs(
@@ -141,25 +147,21 @@ class Features:
             *self._transitions,
         )
 
-    def _atoms(self, graph: WordGraph, readings: Readings, is_lesser: Bools | None) -> Keys:
+    def _atoms(self, graph: WordGraph, readings: Readings, is_lesser: Bools | None, some: Ints) -> Keys:
         forms, previous, following = (
             np.append(each, -1) for each in (graph.form_ids, graph.previous, graph.following)
         )
-        edges = {
-            "-1": graph.previous,
-            "+1": graph.following,
-            "-2": previous[graph.previous],
-            "+2": following[graph.following],
-        }
-        neighbours = {"": graph.form_ids} | {shift: forms[some] for shift, some in edges.items()}
-        atoms = np.empty((len(self._observer.atoms), len(graph.form_ids)), np.uint64)
+        edges = {"": some, "-1": previous[some], "+1": following[some]}
+        edges |= {"-2": previous[edges["-1"]], "+2": following[edges["+1"]]}
+        neighbours = {shift: forms[each] for shift, each in edges.items()}
+        atoms = np.empty((len(self._observer.atoms), len(some)), np.uint64)
         for row, name in zip(atoms, self._observer.atoms, strict=True):
             if name == LESSER:
-                row[:] = ABSENT if is_lesser is None else is_lesser
+                row[:] = ABSENT if is_lesser is None else is_lesser[some]
             elif name == "way":
                 # A way gains by having more words, which these weights make up for.
-                way = keys_of(2 * np.digitize(graph.chances, _CHANCE_BANDS) + graph.ends_token)
-                row[:] = np.where(graph.chances < 1, way, ABSENT)
+                way = keys_of(2 * np.digitize(graph.chances[some], _CHANCE_BANDS) + graph.ends_token[some])
+                row[:] = np.where(graph.chances[some] < 1, way, ABSENT)
             else:
                 shift, _, attribute = name.rpartition(".")
                 np.append(readings.atoms[attribute], key_of("")).take(neighbours[shift], out=row, mode="wrap")

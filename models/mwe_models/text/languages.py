@@ -13,8 +13,7 @@ import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of
 from mwe_models.corpus.lattice import starts_of_runs
-from mwe_models.features.hashing import hash_strings
-from mwe_models.jit import Bools, Floats, Ints, Keys
+from mwe_models.jit import Bools, Floats, Ints
 from mwe_models.text.dictionary import plain_language
 from mwe_models.vocabulary import LEAST_FIT, Vocabulary, count_letters
 
@@ -80,7 +79,7 @@ class Sample:
 
     def fits(self, known: Vocabulary) -> Floats:
         """Each sentence's, by letters or by words, whichever is less: languages share long words."""
-        is_known = known.knows(self._keys) & (self._letters > 0)
+        is_known = known.knows(self.forms.keys) & (self._letters > 0)
         by_letters = self._totals(self._letters * is_known) / self._totals(self._letters).clip(min=1)
         by_words = self._totals(is_known) / self.word_counts.clip(min=1)
         return np.where(self.word_counts > 0, np.minimum(by_letters, by_words) / known.expected_coverage, 1)
@@ -96,10 +95,6 @@ class Sample:
     @cached_property
     def _letters(self) -> Ints:
         return count_letters(self.forms.values)
-
-    @cached_property
-    def _keys(self) -> Keys:
-        return hash_strings(self.forms.folded)
 
 
 @dataclass(frozen=True)

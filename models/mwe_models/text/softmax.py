@@ -92,7 +92,14 @@ class Softmax:
         atoms = {"always": np.ones(len(options.starts) - 1, np.uint64), **options.atoms}
         observations = self._observer.observe(np.stack([atoms[name] for name in self._observer.atoms]))
         parts = np.stack([options.parts[name] for name in self._parts], 1)
-        return Choices(observations, self._observer.parts, options.starts, options.rows, parts)
+        return Choices(
+            observations,
+            np.arange(len(observations)),
+            self._observer.parts,
+            options.starts,
+            options.rows,
+            parts,
+        )
 
     @cached_property
     def _parts(self) -> list[str]:

@@ -1,13 +1,15 @@
 """The application, put together."""
 
 import secrets
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
@@ -19,6 +21,7 @@ from mwe_server.web.concraft import parse_router
 from mwe_server.web.observer import Observer
 from mwe_server.web.replies import handle_errors
 from mwe_server.web.schemas import describe_requests
+from mwe_server.web.shortcut import Shortcut
 
 _PAGE = Path(__file__).with_name("page")
 _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
@@ -43,6 +46,7 @@ def create_app(dispatcher: Dispatcher) -> FastAPI:
     app.include_router(routes.probes)
     app.include_router(_pages)
     app.mount("/page", StaticFiles(directory=_PAGE))
+    app.add_middleware(Shortcut, routes=routes.json_routes(), has_token=partial(_has_token, settings.token))
     app.add_middleware(BodyLimits, settings=settings)
     app.add_middleware(Observer, version=app.version)
     handle_errors(app)
@@ -50,13 +54,21 @@ def create_app(dispatcher: Dispatcher) -> FastAPI:
     return app
 
 
+def _has_token(token: str | None, request: Request) -> bool:
+    if not token:
+        return True
+    scheme, given = get_authorization_scheme_param(request.headers.get("authorization"))
+    return scheme.lower() == "bearer" and secrets.compare_digest(
+        given.encode("latin-1"), token.strip().encode()
+    )
+
+
 def _bearer_of(token: str) -> Any:
     async def check(
+        request: Request,
         given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
     ) -> None:
-        if not (
-            given and secrets.compare_digest(given.credentials.encode("latin-1"), token.strip().encode())
-        ):
+        if not _has_token(token, request):
             raise RefusalError(
                 "unauthorized",
                 f"the token is {'wrong' if given else 'missing'}. Send `Authorization: Bearer TOKEN`;"

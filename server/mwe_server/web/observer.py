@@ -9,11 +9,10 @@ import time
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mwe_server import metrics
+from mwe_server import logs, metrics
 from mwe_server.errors import RefusalError
 from mwe_server.web.replies import refusal_of
 
-_log = logging.getLogger(__name__)
 # A caller's own id is kept only if it is plainly an id, such as a UUID or nginx's.
 _ID = re.compile(r"(?=.*[0-9])[A-Za-z0-9_.-]{1,64}")
 _STOPPING = "the server is stopping, and could not finish this in time"
@@ -59,16 +58,16 @@ class Observer:
 
 def _record(request: Request, request_id: str, status: int, seconds: float) -> None:
     route = getattr(request.scope.get("route"), "path", "other")
-    metrics.REQUESTS.labels(route, status).inc()
-    metrics.SECONDS.labels(route).observe(seconds)
+    metrics.labelled(metrics.REQUESTS, route, status).inc()
+    metrics.labelled(metrics.SECONDS, route).observe(seconds)
     fields = {"id": request_id, "route": route, "status": status, "milliseconds": round(1000 * seconds, 1)}
     level = logging.DEBUG if route in _POLLED else logging.INFO
     if (result := request.state.result) and result.summary.model:
-        metrics.WORDS.labels(result.summary.model).inc(result.summary.words)
+        metrics.labelled(metrics.WORDS, result.summary.model).inc(result.summary.words)
         fields |= {"model": result.summary.model, "words": result.summary.words}
     if error := request.state.error:
         fields["code"] = error.code
         # These causes are the server's own, so they hold no caller's text.
         if status == 500:
             level, fields["cause"] = logging.ERROR, error.trace or error.message
-    _log.log(level, "request", extra={"fields": fields})
+    logs.write(level, "request", fields)

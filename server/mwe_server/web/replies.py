@@ -1,13 +1,11 @@
 """The one place where results and errors become HTTP replies."""
 
 import json
-from dataclasses import replace
 from http import HTTPStatus
 from itertools import accumulate
 from typing import Any
 from urllib.parse import quote
 
-import msgspec
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -21,6 +19,10 @@ from mwe_server.jobs import Result
 # nginx takes 4 KB of headers by default.
 _REPORT_CHARACTERS = 2500
 _ALWAYS_COUNTED = "sentences", "words", "mwes", "guessed", "lacking", "lexicon_entries", "checksums"
+_NOT_COUNTS = "model", "faults", "matched_lines"
+# In ASCII, as a header must be.
+_as_json = json.JSONEncoder(default=vars).encode
+REFUSED = HTTPException, RequestValidationError, RefusalError, TaggerError, ClientDisconnect
 _HEADERS = {
     "overloaded": {"Retry-After": "1"},
     "not_ready": {"Retry-After": "1"},
@@ -29,13 +31,12 @@ _HEADERS = {
 }
 
 
-def reply_of(result: Result, *, summary_line: bool = False) -> Response:
-    model, counts = result.summary.model, msgspec.to_builtins(replace(result.summary, faults=[], model=None))
-    matched_lines = sorted(counts.pop("matched_lines"))
+def reply_of(result: Result, workers: int, *, summary_line: bool = False) -> Response:
+    model, matched_lines = result.summary.model, sorted(result.summary.matched_lines)
     summary = {
         name: count
-        for name, count in counts.items()
-        if count or (name in _ALWAYS_COUNTED and count is not None)
+        for name, count in vars(result.summary).items()
+        if name not in _NOT_COUNTS and (count or (name in _ALWAYS_COUNTED and count is not None))
     }
     if result.summary.lexicon_entries is not None:
         summary["matched_entries"] = len(matched_lines)
@@ -46,12 +47,12 @@ def reply_of(result: Result, *, summary_line: bool = False) -> Response:
         ]
         lengths = accumulate(len(json.dumps(fault)) for fault in faults)
         summary["faults"] = faults[: sum(length <= _REPORT_CHARACTERS for length in lengths)]
-    headers = {"MWE-Summary": json.dumps(summary)}
+    headers = {"MWE-Summary": _as_json(summary), "MWE-Workers": str(workers)}
     if model:
         headers |= {"MWE-Model": quote(model), "MWE-Model-Checksum": result.summary.checksums[model]}
     [body] = result.body
     if summary_line:
-        body = json.dumps(summary | {"matched_lines": matched_lines}).encode() + b"\n" + body
+        body = _as_json(summary | {"matched_lines": matched_lines}).encode() + b"\n" + body
     result.body.clear()
     return Response(memoryview(body), headers=headers, media_type=result.media_type)
 
@@ -66,11 +67,11 @@ def refusal_of(
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (HTTPException, RequestValidationError, RefusalError, TaggerError, ClientDisconnect):
-        app.add_exception_handler(kind, _refuse)
+    for kind in REFUSED:
+        app.add_exception_handler(kind, refuse)
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
+async def refuse(request: Request, error: Exception) -> Response:
     match error:
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()

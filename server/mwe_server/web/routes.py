@@ -4,6 +4,7 @@ import codecs
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.routing import APIRoute
 from msgspec.structs import replace
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import UploadFile
@@ -181,6 +182,11 @@ async def ready(request: Request) -> schemas.Health:
     return schemas.Health(status="ready")
 
 
+def json_routes() -> list[APIRoute]:
+    endpoints = tag, tag_texts, segment, marginals
+    return [route for route in api.routes if isinstance(route, APIRoute) and route.endpoint in endpoints]
+
+
 async def tag_dag(request: Request, dag: bytes) -> list[bytes]:
     return (await _run(request, FileRequest(chunk=Chunk(Piece(dag)), from_format=InputFormat.DAG))).body
 
@@ -197,9 +203,8 @@ async def _run(request: Request, job: Job) -> Result:
 
 async def _reply(request: Request, job: Job, *, summary_line: bool = False) -> Response:
     result = await _run(request, job)
-    reply = reply_of(result, summary_line=summary_line)
-    reply.headers["MWE-Workers"] = str(_dispatcher(request).pool_of(result.summary.model or "").slots)
-    return reply
+    workers = _dispatcher(request).pool_of(result.summary.model or "").slots
+    return reply_of(result, workers, summary_line=summary_line)
 
 
 async def _reply_to_json(request: Request, verb: Verb, kind: type[JsonRequest]) -> Response:
