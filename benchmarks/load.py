@@ -1,16 +1,21 @@
 """The server under load, on loopback: many callers, overload, and a very long corpus.
 
-    python benchmarks/load.py CORPORA [--only callers|overload|memory] [--seconds 10]
+    python benchmarks/load.py CORPORA [--only callers|wrk|overload|memory] [--seconds 10] [--beside CHECKOUT]
 
 The callers share the machine with the server. The text is the PARSEME 1.1 English corpus.
+The part `wrk` needs that program, and `--beside` gives it a checkout of version 0.1.0 to compare.
 """
 
 import argparse
 import asyncio
 import json
+import re
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from itertools import count
 from pathlib import Path
 from statistics import median, quantiles
@@ -22,6 +27,27 @@ from tables import table
 
 CALLERS, OVERLOAD = 64, 10
 WORDS_A_LARGE_REQUEST = 2000
+EMPTY_ROUTE = """
+from fastapi import FastAPI
+
+app = FastAPI()
+
+@app.post("/v1/tag")
+async def tag():
+    return {}
+"""
+WRK_SCRIPT = """
+local bodies, requests, sent = {%s}, {}, 0
+function init()
+  for number, body in ipairs(bodies) do
+    requests[number] = wrk.format("POST", "/v1/tag", {["Content-Type"] = "application/json"}, body)
+  end
+end
+function request()
+  sent = sent %% #requests + 1
+  return requests[sent]
+end
+"""
 
 
 class Caller:
@@ -72,17 +98,11 @@ async def many_callers(server: running.Server, requests: list[bytes], seconds: f
 
 
 def time_callers(corpus: Path, scratch: Path, seconds: float) -> None:
-    def word(row: list[str]) -> dict:
-        return {"form": row[1], "lemma": row[2], "upos": row[3], "head": int(row[6]), "deprel": row[7]}
-
-    sentences = [
-        [word(row) for row in rows if row[0].isdigit()]
-        for _, rows in running.read(*corpus.glob("test.cupt*"))
-    ]
+    sentences = [running.as_json(rows) for _, rows in running.read(*corpus.glob("test.cupt*"))]
     folder = running.train_tree_crf(corpus, scratch)
     rows = []
     for model in (folder.name, "en"):
-        requests = [post(model=model, sentences=[{"words": words}]) for words in sentences[:1000]]
+        requests = [post(model=model, sentences=[sentence]) for sentence in sentences[:1000]]
         for batching, options in (("On", ()), ("Off", ("--max-batch-tokens", 1))):
             with running.server("--model-folder", folder, "--preload", model, *options) as server:
                 figures = uvloop.run(many_callers(server, requests, seconds))
@@ -90,6 +110,41 @@ def time_callers(corpus: Path, scratch: Path, seconds: float) -> None:
     table(
         [f"{CALLERS} callers", "Batching", "Requests/s", "p50 ms", "p99 ms", "Wrong or failed", "Alone, ms"],
         *rows,
+    )
+
+
+def time_wrk(corpus: Path, scratch: Path, seconds: float, beside: Path | None = None) -> None:
+    sentences = [running.as_json(rows) for _, rows in running.read(*corpus.glob("test.cupt*"))][:1000]
+    bodies = ",".join(f"[==[{json.dumps({'model': 'en', 'sentences': [each]})}]==]" for each in sentences)
+    (scratch / "posts.lua").write_text(WRK_SCRIPT % bodies, encoding="utf-8")
+    (scratch / "empty.py").write_text(EMPTY_ROUTE, encoding="utf-8")
+
+    def rate(url: str, callers: int) -> float:
+        command = ["wrk", "-t1", f"-c{callers}", f"-d{seconds:.0f}s", "-s", scratch / "posts.lua", url]
+        report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        assert "Non-2xx" not in report, report
+        return float(report.partition("Requests/sec:")[2].split()[0])
+
+    command = [sys.executable, "-m", "uvicorn", "empty:app", "--port", "0", "--no-access-log"]
+    with subprocess.Popen(command, cwd=scratch, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = next(found[0] for line in process.stderr if (found := re.search(r"http://\S+", line)))
+            rates = {"An empty FastAPI route": (rate(url, CALLERS), rate(url, 1))}
+        finally:
+            process.terminate()
+    for name, environment in {
+        "`en`": {},
+        **({"`en` of 0.1.0": running.packages_of(beside)} if beside else {}),
+    }.items():
+        with running.server("--preload", "en", **environment) as server:
+            rates[name] = rate(server.url, CALLERS), rate(server.url, 1)
+    most = rates["An empty FastAPI route"][0]
+    table(
+        [f"`wrk`, {CALLERS} callers", "Requests/s", "Share, %", "Alone, ms"],
+        *(
+            [name, f"{many:,.0f}", f"{100 * many / most:.0f}", f"{1000 / one:.2f}"]
+            for name, (many, one) in rates.items()
+        ),
     )
 
 
@@ -149,12 +204,14 @@ def time_memory(corpus: Path, scratch: Path, seconds: float) -> None:
 
 
 def main() -> None:
-    parts = {"callers": time_callers, "overload": time_overload, "memory": time_memory}
+    parts = {"callers": time_callers, "wrk": time_wrk, "overload": time_overload, "memory": time_memory}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--beside", type=Path)
     arguments = parser.parse_args()
+    parts["wrk"] = partial(time_wrk, beside=arguments.beside)
     for name, part in parts.items():
         if arguments.only in (None, name):
             with tempfile.TemporaryDirectory() as scratch:

@@ -8,7 +8,6 @@ The text is the PARSEME 1.0 Bulgarian corpus. Training takes its train file, and
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -155,10 +154,9 @@ PARTS = {part.__name__: part for part in (speed, operations, serving)}
 
 def measured(part: str, corpora: Path, device: str, checkout: Path) -> Figures:
     """In a process of its own, which has that checkout's packages."""
-    path = os.pathsep.join(str(checkout.resolve() / name) for name in ("client", "server", "models"))
     command = [sys.executable, __file__, corpora, "--device", device, "--measure", part]
     # As this process was started, before the product set its own defaults.
-    environment = psutil.Process().environ() | {"PYTHONPATH": path}
+    environment = psutil.Process().environ() | running.packages_of(checkout)
     return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 
 

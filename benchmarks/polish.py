@@ -1,8 +1,8 @@
 """Accuracy and speed of the Polish tagger on NKJP, beside Concraft-pl.
 
-    python benchmarks/polish.py CORPORA [--only accuracy concraft universal speed training]
+    python benchmarks/polish.py CORPORA [--only accuracy as_typed baroque concraft universal training]
 
-CORPORA has nkjp1m/, concraft/expected/ and parseme/1.1/PL/. Accuracy and speed are the bundled pl-morph's.
+CORPORA has nkjp1m/, concraft/expected/, ud/pl-mpdt/ and parseme/1.1/PL/.
 """
 
 import argparse
@@ -24,6 +24,8 @@ from mwe_models.store import BUNDLED, ModelFolder
 from running import BIN, measure, raw_text
 from tables import table
 
+WITHOUT_DIACRITICS = str.maketrans("ąćęłńóśźżĄĆĘŁŃÓŚŹŻ", "acelnoszzACELNOSZZ")
+
 
 def read(path: Path) -> str:
     with xopen(path) as file:
@@ -32,6 +34,14 @@ def read(path: Path) -> str:
 
 def both(score: Score) -> str:
     return f"{100 * score.precision:.2f} / {100 * score.recall:.2f}"
+
+
+def from_raw_text(model: str, gold: Path, scratch: Path) -> dict[str, Score]:
+    (scratch / "in.txt").write_text(raw_text(gold), encoding="utf-8")
+    measure([BIN / "mwe-client", "tag", scratch / "in.txt", "-m", model, "-o", scratch / "out.conllu"])
+    return segments.report(
+        *(read_source(path, Texts(), None).document() for path in (gold, scratch / "out.conllu"))
+    )
 
 
 def accuracy(corpora: Path, scratch: Path) -> None:
@@ -45,17 +55,56 @@ def accuracy(corpora: Path, scratch: Path) -> None:
             tagging = tagger.tag(lattice, MorphOptions(Probabilities.NONE, strategy))
             from_text[part, strategy] = segments.report(document, segments.of_tagging(lattice, tagging))
 
+    fast = from_raw_text("pl-morph-fast", gold.path, scratch)
     names = ["tags", "lemmas", "unknown_tags", "unknown_lemmas", "words", "sentences"]
     table(
         ["F1 on test", *(name.replace("_", " ").capitalize() for name in names)],
         ["Gold words", *(f"{100 * from_words['test'][name].f1:.2f}" for name in names[:4]), "", ""],
         ["Raw text", *(f"{100 * from_text['test', Strategy.CRF][name].f1:.2f}" for name in names)],
+        ["Raw text, `pl-morph-fast`", *(f"{100 * fast[name].f1:.2f}" for name in names)],
     )
     table(
         ["Ambiguous segments, P / R", "dev", "test"],
         *(
             [strategy, *(both(from_text[part, strategy]["ambiguous_words"]) for part in from_words)]
             for strategy in Strategy
+        ),
+    )
+
+
+def as_typed(corpora: Path, scratch: Path) -> None:
+    """The forms and texts of dev lose their diacritics. The lemmas keep theirs."""
+    dev, stripped = corpora / "nkjp1m" / "dev.conllu.xz", scratch / "stripped.conllu"
+    plain = re.sub(
+        r"^(# text = .*|[\d-]+\t[^\t]*)",
+        lambda typed: typed[0].translate(WITHOUT_DIACRITICS),
+        read(dev),
+        flags=re.MULTILINE,
+    )
+    stripped.write_text(plain, encoding="utf-8")
+    tags_and_lemmas(
+        "Raw text of dev",
+        {"As it is": ("pl-morph", dev), "Without diacritics": ("pl-morph", stripped)},
+        scratch,
+    )
+
+
+def baroque(corpora: Path, scratch: Path) -> None:
+    [dev] = corpora.glob("ud/pl-mpdt/dev.conllu*")
+    tags_and_lemmas(
+        "Raw text of MPDT's dev",
+        {f"`{model}`": (model, dev) for model in ("pl-morph", "pl-morph-baroque")},
+        scratch,
+    )
+
+
+def tags_and_lemmas(title: str, trials: dict[str, tuple[str, Path]], scratch: Path) -> None:
+    scores = {name: from_raw_text(*trial, scratch) for name, trial in trials.items()}
+    table(
+        [title, "Tags", "Lemmas"],
+        *(
+            [name, f"{100 * each['tags'].f1:.2f}", f"{100 * each['lemmas'].f1:.2f}"]
+            for name, each in scores.items()
         ),
     )
 
@@ -106,7 +155,7 @@ def training(corpora: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (accuracy, concraft, universal, training)}
+    parts = {part.__name__: part for part in (accuracy, as_typed, baroque, concraft, universal, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -37,11 +37,13 @@ class Cost(NamedTuple):
 
 
 @contextlib.contextmanager
-def server(*options: object, cores: list[int] | None = None) -> Iterator[Server]:
+def server(*options: object, cores: list[int] | None = None, **environment: str) -> Iterator[Server]:
     command = [BIN / "mwe-server", "--port", "0", *map(str, options)]
     with (
         tempfile.NamedTemporaryFile() as log,
-        psutil.Popen(command, stderr=log, preexec_fn=_confined_to(cores)) as process,
+        psutil.Popen(
+            command, stderr=log, env=os.environ | environment, preexec_fn=_confined_to(cores)
+        ) as process,
     ):
         try:
             while "Serving" not in (text := Path(log.name).read_text()):
@@ -77,6 +79,23 @@ def measure(
     if process.returncode:
         sys.exit(log.decode())
     return Cost(seconds, peak, server_peak)
+
+
+def packages_of(checkout: Path) -> dict[str, str]:
+    """The environment in which commands run that checkout's code."""
+    folders = (str(checkout.resolve() / name) for name in ("client", "server", "models"))
+    return {"PYTHONPATH": os.pathsep.join(folders)}
+
+
+def as_json(rows: crfsuite_peer.Rows) -> dict:
+    """A sentence as the API takes it. A corpus with no trees gives only forms."""
+
+    def word(row: list[str]) -> dict:
+        if len(row) < 8 or not row[6].isdigit():
+            return {"form": row[1]}
+        return {"form": row[1], "lemma": row[2], "upos": row[3], "head": int(row[6]), "deprel": row[7]}
+
+    return {"words": [word(row) for row in rows if row[0].isdigit()]}
 
 
 def read(*files: Path) -> Sentences:
