@@ -22,6 +22,18 @@ from mwe_common.formats import Format
 from mwe_models.corpus.reader import read_tables
 
 BIN = Path(sys.executable).parent
+BUNDLED_NAMES = [
+    "bg",
+    "bg-mumuls",
+    "en",
+    "ga",
+    "mt",
+    "pl",
+    "pl-morph",
+    "pl-morph-baroque",
+    "pl-morph-fast",
+    "ro",
+]
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "english.conllu"
 HEADER = "# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC PARSEME:MWE\n"

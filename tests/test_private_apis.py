@@ -1,6 +1,6 @@
 """What we use of dependencies beyond their documented interface. pyproject.toml bounds each one's version.
 
-numba's cache classes have `test_kernel_cache.py`.
+numba's cache classes, and the options and dispatchers of `jit.py`, have `test_kernel_cache.py`.
 """
 
 import subprocess

@@ -232,6 +232,7 @@ def test_records_come_back_with_their_mwes(page, file):
     page.locator("#file").set_input_files(
         file("a.csv", "id;body\n1;She never gives up on any of her friends.")
     )
+    expect(page.get_by_role("alert")).to_contain_text("The fields are: 'id', 'body'")
     page.get_by_label("Field to tag").fill("body")
     page.keyboard.press("Enter")
 

@@ -230,7 +230,7 @@ def test_real_corpora_get_their_own_model_or_none_and_are_told_apart(parseme):
     registry, choices, own = (
         Registry.of(discover(None, [])),
         {},
-        {"BG": "bg", "EN": "en", "GA": "ga", "PL": "pl"},
+        {"BG": "bg", "EN": "en", "GA": "ga", "MT": "mt", "PL": "pl"},
     )
     for path in sorted([*parseme.glob("*/*/test.cupt.xz"), *parseme.glob("*/*/test.parsemetsv.xz")]):
         batch = read_corpus([path]).batch

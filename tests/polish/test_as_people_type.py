@@ -49,10 +49,10 @@ def test_mwes_are_found_without_diacritics(pipeline):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_dates_company_forms_and_strange_words_get_sensible_tags_and_no_invented_lemmas(words, model):
-    found = words("Firma Brzoza sp. z o.o. pisała 03.11.2021 na fb o 🧑‍🚀 i xD.", model)
+    found = words("Firma Brzoza sp. z o.o. pisała 03.11.2021 na fb o 🧑‍🚀 i brb.", model)
     by_form = {word.form: word for word in found}
 
-    assert [by_form[form].lemma for form in ("fb", "🧑‍🚀", "xD")] == ["fb", "🧑‍🚀", "xD"]
+    assert [by_form[form].lemma for form in ("fb", "🧑‍🚀", "brb")] == ["fb", "🧑‍🚀", "brb"]
     assert not [word.form for word in found if word.xpos.startswith(("interj", "adj"))]
 
 
@@ -67,9 +67,9 @@ def test_features_follow_the_polish_treebank(words):
 
 
 def test_old_spelling_is_read_by_the_baroque_model(words):
-    found = words("Ktory iest naywiększym panem.", "pl-morph-baroque")
+    found = words("Ktory iest naylepszym panem.", "pl-morph-baroque")
 
-    assert [word.lemma for word in found] == ["który", "być", "wielki", "pan", "."]
+    assert [word.lemma for word in found] == ["który", "być", "dobry", "pan", "."]
 
 
 def test_the_networks_answers_depend_on_neither_batch_nor_route(pipeline, http, file):

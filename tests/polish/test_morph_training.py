@@ -91,7 +91,7 @@ def test_conllu_may_have_words_and_tags_that_morfeusz_lacks(train):
         ("a.conllu", conllu("Kot kot _"), [], "no tagged word"),
         ("a.conllu", "", [], "no tagged word"),
         ("a.dag", dag("0 1 Kot kot xxx"), [], "no tagged word"),
-        ("a.conllu", conllu("a a conj", "Kot kot NOUN"), [], "a.conllu:2: XPOS is 'NOUN'"),
+        ("a.conllu", conllu(*["a a conj"] * 30, "Kot kot NOUN"), [], "a.conllu:31: XPOS is 'NOUN'"),
         ("a.conllu", conllu("a a conj"), ["--dictionary", "none"], "no dictionary 'none'"),
     ],
 )
@@ -105,7 +105,7 @@ def test_no_model_comes_of_unusable_data(train, name, text, options, message):
 def test_the_gradient_of_the_crf_matches_finite_differences():
     tagger = load(FIXTURES / "format-1-morph")
     prepared = tagger.prepare(read_dag(toy_graphs(1, seed=0).encode(), tagger.tagset).lattice)
-    readings, _ = tagger.likely_readings(prepared, MorphOptions())
+    readings = tagger.likely_readings(prepared, MorphOptions())[0]
     structure = tagger.graphs(prepared, readings)
     weights = (
         np.random.default_rng(0).normal(scale=0.02, size=len(tagger.weights[CRF].steps)).astype(np.float32)

@@ -6,7 +6,7 @@ import pytest
 
 import mwe_client
 from mwe_client import Client, InputError, Lack, ModelError, Word
-from support import EXAMPLE, HEADER, row, ten_columns, toy_corpus, with_sources
+from support import BUNDLED_NAMES, EXAMPLE, HEADER, row, ten_columns, toy_corpus, with_sources
 
 TOY = toy_corpus(30, seed=5)
 CONLLU = ten_columns(TOY)
@@ -42,15 +42,7 @@ def test_words_may_be_objects_mappings_or_forms(client):
     assert found.candidates == [mwe]
     assert found.words[1].marginals["VPC"] > 0.5 > found.words[1].marginals["LVC"]
     assert client.tag([found.words]).sentences == result.sentences
-    assert [model.name for model in client.models()] == [
-        "bg",
-        "bg-mumuls",
-        "en",
-        "ga",
-        "pl",
-        "pl-morph",
-        "toy",
-    ]
+    assert [model.name for model in client.models()] == [*BUNDLED_NAMES, "toy"]
 
 
 @CHUNK_SIZES
@@ -148,7 +140,7 @@ def test_a_failure_leaves_the_earlier_output_and_the_next_run_tidies_up(client, 
 
 
 def test_an_unknown_model_is_a_model_error(client):
-    with pytest.raises(ModelError, match="en, ga, pl, pl-morph") as caught:
+    with pytest.raises(ModelError, match="en, ga, mt, pl, pl-morph") as caught:
         client.tag([["a"]], model="xx")
 
     assert caught.value.code == "unknown_model"

@@ -13,6 +13,7 @@ import pytest
 
 from support import (
     BIN,
+    BUNDLED_NAMES,
     EXAMPLE,
     codes_of,
     eventually,
@@ -136,7 +137,7 @@ def test_no_input_or_result_is_overwritten(client, file, tmp_path, arguments):
             "a.conllu",
             row(1, "kahdeksankymmentä"),
             1,
-            "The models are: bg, bg-mumuls (bg), en, ga, pl, pl-morph (pl), toy. Name one with -m",
+            "pl-morph-fast (pl), ro, toy. Name one with -m",
         ),
         (
             "a.conllu.gz",
@@ -184,16 +185,9 @@ def test_marginals_and_models(client):
 
     assert len(lines) == EXAMPLE.read_text().count("# sent_id")
     assert "VID" in json.loads(lines[0])["words"][0]["marginals"]
-    assert [line.split()[0] for line in client("models").stdout.splitlines()] == [
-        "NAME",
-        "bg",
-        "bg-mumuls",
-        "en",
-        "ga",
-        "pl",
-        "pl-morph",
-        "toy",
-    ]
+    table, meanings = client("models").stdout.split("\n\n", 1)
+    assert [line.split()[0] for line in table.splitlines()] == ["NAME", *BUNDLED_NAMES, "toy"]
+    assert "VPC.full" in meanings
 
 
 def test_a_full_disk_behind_unbuffered_standard_output_is_an_error(server, tmp_path):
@@ -255,10 +249,7 @@ def test_a_name_that_promises_nothing_gets_cupt(client, tmp_path, options):
 
 
 def test_an_input_in_another_format_is_told_which_are_read(client, file):
-    message = client("tag", file("in.jsonl", "{}"), status=2).stderr
+    message = client("tag", file("in.xml", "<a/>"), status=2).stderr
 
-    assert (
-        ".jsonl is not an input format; those are conllu, cupt, parsemetsv, dag, txt. Save its text"
-        in message
-    )
+    assert ".xml is not an input format; those are conllu, cupt, parsemetsv, dag, txt, csv" in message
     assert "name a .jsonl file" in client("marginals", EXAMPLE, "-o", "out.csv", status=2).stderr

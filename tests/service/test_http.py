@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from support import (
+    BUNDLED_NAMES,
     EXAMPLE,
     codes_of,
     row,
@@ -37,7 +38,7 @@ def test_health_and_description(http):
     assert [http.get(route).status_code for route in ("/health/live", "/health/ready", "/openapi.json")] == [
         200
     ] * 3
-    assert list(models) == ["bg", "bg-mumuls", "en", "ga", "pl", "pl-morph", "toy"]
+    assert list(models) == [*BUNDLED_NAMES, "toy"]
     assert (models["pl"]["language"], models["pl"]["licence"]) == ("pl", "CC-BY-SA-4.0")
     assert (models["toy"]["labels"], models["toy"]["columns_needed"]) == (["LVC", "VPC"], ["FORM"])
 
@@ -146,7 +147,7 @@ def test_a_sentence_at_the_limit(http, head):
             {"json": request(PICK_UP, model="../toy")},
             404,
             "unknown_model",
-            "en, ga, pl, pl-morph (pl), toy",
+            "en, ga, mt, pl, pl-morph (pl), ",
         ),
         ("/v1/tag", {"json": request([{"form": "a"}] * 10_001)}, 413, "limit_exceeded", "max_sentence_words"),
         (

@@ -40,7 +40,7 @@ GUESSER = "guesser"
 
 @dataclass(frozen=True)
 class ViewModel:
-    """All that one view needs. `listed` judges the matches of a user's expression that training never had."""
+    """All that one view needs. `listed` judges the matches of a user's expression by their structure."""
 
     proposers: Proposers
     # The view's own, unless only another's proposes.
@@ -60,11 +60,13 @@ class ViewModel:
             return []
         proposal = self.proposers.describe(sources, extra, with_structure=bool(extra))
         chances = expit(self.classifier.log_odds(proposal.evidence)) * (proposal.own | proposal.seen)
-        if proposal.structure and (new := (proposal.entry_lines > 0) & ~proposal.seen).any():
-            by_structure = expit(self.listed.log_odds(proposal.structure.select(new)))
+        if proposal.structure and (listed := proposal.entry_lines > 0).any():
+            by_structure = expit(self.listed.log_odds(proposal.structure.select(listed)))
             # Any common words meet in some order, so that takes better evidence.
-            by_structure *= proposal.in_order[new] | (by_structure > 0.5)
-            chances[new] = np.maximum(chances[new], by_structure)
+            by_structure *= proposal.in_order[listed] | (by_structure > 0.5)
+            # Of an expression that training had, the model knows as much as the list does.
+            by_structure = np.where(proposal.seen[listed], (by_structure + chances[listed]) / 2, by_structure)
+            chances[listed] = np.maximum(chances[listed], by_structure)
         kept = chances >= least
         categories = (proposal.names[category] for category in proposal.categories[kept].tolist())
         mwes = mwes_of(proposal.sets[kept], words.starts, categories, chances[kept])

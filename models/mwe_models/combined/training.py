@@ -93,7 +93,7 @@ class Trainer:
         """`advance` takes the share of the work that is done."""
         self._letters = respelling.USUAL.get(settings.language or "", {})
         corpus = replace(corpus, batch=respelling.respelt(corpus.batch, self._letters))
-        batch, treebanks = corpus.batch, further.treebanks
+        batch = corpus.batch
         is_secondary = np.isin(corpus.sentence_files, further.secondary_files)
         texts = batch.texts().ids
         # A sentence that the main corpus has too would be in two folds.
@@ -115,8 +115,8 @@ class Trainer:
         folds = examples.folds_of(self.annotated, _FOLDS, run)
         self.sentences = Sentences(batch.starts, corpus.mwes, folds, picked, tuning)
         self.front_end: FrontEnd | None = None
-        if treebanks or View.TAGS in self.suitable:
-            self._learn_front_end(treebanks, ~is_dev | settings.learn_from_dev)
+        if further.treebanks or View.TAGS in self.suitable:
+            self._learn_front_end(further, (~is_dev | settings.learn_from_dev) & ~is_secondary)
         self._share_of_f1 = _SHARE_OF_F1_WITH_SECONDARY if further.secondary_files else _SHARE_OF_F1
         self._lexicon_count = len(further.lexicons)
         self.listing = self._listing_of(further.lexicons) if further.lexicons else None
@@ -212,10 +212,10 @@ class Trainer:
     def _teaching(self, fold: int) -> Bools:
         return self.taught & (self.sentences.folds != fold)
 
-    def _learn_front_end(self, treebanks: Sequence[Table], taught: Bools) -> None:
+    def _learn_front_end(self, further: FurtherSources, taught: Bools) -> None:
         settings, batch = self.settings, self.corpus.batch
         trainer = FrontEndTrainer.beside(
-            Examples.of(self.corpus.tables, treebanks),
+            Examples.of(self.corpus.tables, further.treebanks, further.secondary_files),
             taught,
             self.sentences.folds,
             settings.language,

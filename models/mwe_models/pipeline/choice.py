@@ -128,6 +128,7 @@ class Registry(Catalogue[Model]):
             if self.language_of(model).probabilities(words)[0] > _SURE_PROBABILITY
             and self.language_of(model).is_most_of(sample)
         ]
+        best = [model for model in best if model in identified] or best
         return best or [model for model in identified if not model.bundled] or identified
 
     def _best_fitting(self, words: Vocabulary) -> list[Model]:

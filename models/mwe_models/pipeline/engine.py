@@ -27,7 +27,8 @@ from mwe_models.polish.options import MorphOptions
 
 __all__ = ["WARM_UP_GRAPH", "Engine", "announce_compiling"]
 
-_WARM_UP_TEXT = b"a b."
+# With words that no model knows.
+_WARM_UP_TEXT = b"a b zorbings zorbed."
 WARM_UP_GRAPH = b"0\t1\ta\ta\tign\t\t\t0\t\t\t\n"
 # One with a tree, and one without. The lexicon gives any model a candidate to judge.
 _WARM_UP_SENTENCES = b"1\ta\t_\t_\t_\t_\t0\troot\t_\t_\n\n1\tb%s\n2\tc%s" % (b"\t_" * 8, b"\t_" * 8)

@@ -68,7 +68,7 @@ class Analyser:
         if not self._additions.diacritics:
             return np.zeros(len(paragraphs), np.bool_)
         return self._additions.diacritics.lacking(
-            runs, paragraphs, lambda word: not self.knows(word) and _is_known(self.analyse(word, True))
+            runs, paragraphs, lambda word: _is_respelt(self.analyse(word))
         )
 
     def _analyse(self, run: str) -> Graph:
@@ -76,6 +76,11 @@ class Analyser:
         if self._additions.respellings or self._additions.clitics:
             for word in _words_of(run, graph):
                 graph = _merged(graph, word.span(), self._as_old_word(word[0]))
+        # Even among right words, an unknown one may lack a diacritic. One with a capital is sooner a name.
+        if (diacritics := self._additions.diacritics) and not _is_known(graph):
+            bare = run.removesuffix(".")
+            if bare.isalpha() and (bare.islower() or bare.lower() in diacritics.telltales):
+                graph = _merged(graph, (0, len(bare)), self._as_spelt(bare, diacritics.spellings(bare)))
         return graph if run.isalpha() or len(graph) < 3 else self._with_settled_readings(run, graph)
 
     def _as_old_word(self, word: str) -> Iterable[Graph]:
@@ -141,6 +146,10 @@ class Analyser:
 
 def _is_known(graph: Graph) -> bool:
     return not any(map(is_unknown, graph.values()))
+
+
+def _is_respelt(graph: Graph) -> bool:
+    return all(rows[0][1].qualifiers.endswith(_RESPELT) for rows in graph.values())
 
 
 def _as_respelt(row: Row) -> Row:

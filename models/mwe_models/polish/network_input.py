@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from mwe_models.corpus.batch import offsets_of
+from mwe_models.corpus.folding import composed
 from mwe_models.corpus.lattice import Lattice, owners_of
 from mwe_models.crf.hashed import Choices
 from mwe_models.features.hashing import combine, hash_strings
@@ -75,7 +76,7 @@ def stretches_of(lattice: Lattice) -> Ints:
     """The edges at which they start, and the number of edges. A graph's do not depend on the others."""
     forms, edges = lattice.form, np.arange(lattice.edge_count)
     # An abbreviation is short.
-    opens = np.roll(is_stop(forms), 1) & np.roll(forms.map(len, np.int64) > 4, 2)
+    opens = np.roll(is_stop(forms), 1) & np.roll(forms.map(lambda form: len(composed(form)) > 4, np.bool_), 2)
     opens &= forms.map(lambda form: form[0].isupper() or form in "-–—", np.bool_)
     opens &= edges - lattice.starts[lattice.edge_graphs] > 2
     opens[lattice.starts[:-1]] = True

@@ -1,7 +1,7 @@
 """A corpus as a front end will meet it: runs of characters, the tokens in those, and the words of each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
@@ -38,11 +38,14 @@ class Examples:
     is_typo: Bools
 
     @classmethod
-    def of(cls, own: Sequence[Table], treebanks: Sequence[Table] = ()) -> Self:
-        """Of an MWE model's own files and the treebanks, those with more words set the habits."""
+    def of(
+        cls, own: Sequence[Table], treebanks: Sequence[Table] = (), secondary: Container[int] = ()
+    ) -> Self:
+        """Of an MWE model's own files, but the `secondary`, and the treebanks, the larger set the habits."""
         tables = [*own, *treebanks]
         counts = [table.batch.sentence_count for table in tables]
-        is_own_lesser = _words_in(own) < _words_in(treebanks)
+        main = [table for number, table in enumerate(own) if number not in secondary]
+        is_own_lesser = _words_in(main) < _words_in(treebanks)
         glued = [glued_words(table) for table in tables]
         opens_token, surfaces = zip(*map(_tokens_of, tables, glued), strict=True)
         batch, opens_run = Batch.concatenate([table.batch for table in tables]), ~np.concatenate(glued)

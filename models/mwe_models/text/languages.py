@@ -24,6 +24,8 @@ POOR_FIT = 0.3
 
 # A text of a few words has no other sentences to outvote a chance fit, so it must fit better.
 _SHORT_TEXT_WORDS, _DOUBTFUL_FIT_IF_SHORT = 20, 0.9
+# And its short words count only if they are common: any large corpus has a stray *la* or *up*.
+_LETTERS_IF_SHORT, _COMMON_SHARE = 3, 1e-4
 
 # A sentence is foreign if the model's language is less probable than this, or one other is more than that.
 _FEWEST_WORDS, _MOST_PROBABILITY_IF_SHORT = 3, 0.01
@@ -77,9 +79,12 @@ class Sample:
             return Vocabulary.of(self.forms)
         return Vocabulary.of(self.forms.select(np.flatnonzero(sentences.repeat(np.diff(self.starts)))))
 
-    def fits(self, known: Vocabulary) -> Floats:
+    def fits(self, known: Vocabulary, *, is_strict: bool = False) -> Floats:
         """Each sentence's, by letters or by words, whichever is less: languages share long words."""
         is_known = known.knows(self.forms.keys) & (self._letters > 0)
+        if is_strict:
+            is_common = known.counts_of(self.forms.values) >= _COMMON_SHARE * known.total
+            is_known &= is_common | (self._letters > _LETTERS_IF_SHORT)
         by_letters = self._totals(self._letters * is_known) / self._totals(self._letters).clip(min=1)
         by_words = self._totals(is_known) / self.word_counts.clip(min=1)
         return np.where(self.word_counts > 0, np.minimum(by_letters, by_words) / known.expected_coverage, 1)
@@ -106,19 +111,17 @@ class Language:
 
     def foreign_sentences(self, sample: Sample, doubtful_fit: float = DOUBTFUL_FIT) -> Bools:
         """Those that are plainly in another language. Only those that fit less than `doubtful_fit` can be."""
-        fits = sample.fits(self.known)
-        foreign = (fits < doubtful_fit) & (sample.word_counts >= _FEWEST_WORDS)
-        for sentence in np.flatnonzero(foreign).tolist():
-            foreign[sentence] = self._is_foreign(sample.words(sentence, sentence + 1), fits[sentence])
-        return foreign
+        return self._foreign(sample, sample.fits(self.known), doubtful_fit)
 
     def is_most_of(self, sample: Sample) -> bool:
         counts = sample.word_counts
-        doubtful_fit = _DOUBTFUL_FIT_IF_SHORT if counts.sum() < _SHORT_TEXT_WORDS else DOUBTFUL_FIT
+        is_short = bool(counts.sum() < _SHORT_TEXT_WORDS)
+        fits = sample.fits(self.known, is_strict=is_short)
+        doubtful_fit = _DOUBTFUL_FIT_IF_SHORT if is_short else DOUBTFUL_FIT
         # The identifier takes half a second to load, and mostly the vocabulary is enough.
-        if 2 * counts[sample.fits(self.known) < doubtful_fit].sum() < counts.sum():
+        if 2 * counts[fits < doubtful_fit].sum() < counts.sum():
             return True
-        return bool(2 * counts[self.foreign_sentences(sample, doubtful_fit)].sum() < counts.sum())
+        return bool(2 * counts[self._foreign(sample, fits, doubtful_fit)].sum() < counts.sum())
 
     def passages(self, sample: Sample) -> Bools:
         """The sentences of the runs that are plainly in this language, if they are more than quotations."""
@@ -136,6 +139,12 @@ class Language:
         ranking = _identifier().rank(" ".join(words).lower()) if self._labels else []
         own = sum(chance for label, chance in ranking if label in self._labels)
         return own, next((chance for label, chance in ranking if label not in self._labels), 0)
+
+    def _foreign(self, sample: Sample, fits: Floats, doubtful_fit: float) -> Bools:
+        foreign = (fits < doubtful_fit) & (sample.word_counts >= _FEWEST_WORDS)
+        for sentence in np.flatnonzero(foreign).tolist():
+            foreign[sentence] = self._is_foreign(sample.words(sentence, sentence + 1), fits[sentence])
+        return foreign
 
     def _is_foreign(self, words: list[str], fit: float) -> bool:
         # Names are at home in any language.
