@@ -20,7 +20,7 @@ from mwe_models.corpus.files import Texts, read_corpus
 from mwe_models.polish.corpora import read_source, score_on
 from mwe_models.scoring.parseme import Score, mwe_based
 from mwe_models.store import BUNDLED, MANIFEST, Manifest, ModelFolder
-from own_data import DATA, english_corpora, lexicons_of, with_coarse_tags
+from own_data import DATA, english_corpora, lexicons_of, with_coarse_tags, without_subjects
 
 NONCOMMERCIAL = Path(__file__).parents[1] / "models/noncommercial/mwe_noncommercial"
 
@@ -76,6 +76,7 @@ def build(name: str, recipe: Recipe, corpora: Path, scratch: Path) -> None:
     command += [f"--lexicon={path}" for path in lexicons_of(name, corpora)]
     if name == "en":
         command += [f"--secondary={path}" for path in english_corpora(corpora, scratch)]
+        command += [f"--treebank={without_subjects(corpora, scratch)}"]
     if app(list(map(str, command)), standalone_mode=False):
         raise SystemExit(1)
 

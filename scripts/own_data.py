@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,23 @@ def english_corpora(corpora: Path, scratch: Path) -> list[Path]:
     for name, text in texts.items():
         (scratch / name).write_text(text, encoding="utf-8")
     return [scratch / name for name in texts]
+
+
+def without_subjects(corpora: Path, scratch: Path) -> Path:
+    """For each verb of the English treebank, a clause that opens with it, as in notes: *Folds flat.*"""
+    clauses: dict[str, list[list[str]]] = {}
+    for sentence in _read(corpora / "ud/en-ewt/train.conllu.xz").split("\n\n"):
+        rows = [line.split("\t") for line in re.findall(r"(?m)^[\d-]+\t.*", sentence)]
+        for first, (_, form, lemma, *tags) in enumerate(row[:5] for row in rows):
+            rest = list(takewhile(lambda row: row[3] not in ("PUNCT", "_"), rows[first + 1 :]))
+            if tags == ["VERB", "VBZ"] and form.islower() and rest:
+                words = [[form.capitalize(), lemma, "VERB"], *(row[1:4] for row in rest), [".", ".", "PUNCT"]]
+                clauses[form] = min(clauses.get(form, words), words, key=len)
+    text = "# global.columns = ID FORM LEMMA UPOS\n"
+    for words in clauses.values():
+        text += "".join("\t".join([str(at), *word]) + "\n" for at, word in enumerate(words, 1)) + "\n"
+    (target := scratch / "without-subjects.conllu").write_text(text, encoding="utf-8")
+    return target
 
 
 def with_coarse_tags(source: Path, scratch: Path) -> Path:

@@ -41,6 +41,13 @@ def test_an_omission_comes_before_another_category(check, mwe_models, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("slip", ["VPC.ful", "vpc.full", "VPC,full"])
+def test_a_misspelt_category_is_found_on_an_expression_that_comes_once(check, slip):
+    [finding] = check(HEADER + give_up("1:VPC.full") * 5 + give_up(f"1:{slip}").replace("up", "in"))
+
+    assert finding["message"].endswith(f"is {slip} here, which looks like a slip for VPC.full")
+
+
 def test_a_lone_mark_is_doubted_and_a_rejection_is_not(check):
     [finding] = check(HEADER + give_up("*", "*") * 8 + give_up("1:VPC"))
 

@@ -41,7 +41,7 @@ def test_expressions_are_counted_with_variants_and_examples(report, tmp_path):
     walk, up = cells(report(TAKEN, "--format", "tsv", "--examples", 2))
 
     assert walk == {
-        "expression": "take walk",
+        "expression": "take a walk",
         "category": "LVC",
         "count": "3",
         "variants": "take … walk (2); walks taken (1)",
@@ -55,8 +55,8 @@ def test_expressions_are_counted_with_variants_and_examples(report, tmp_path):
 
 def test_the_table_can_be_narrowed(report):
     assert report(TAKEN, "--examples", 0, "--min-count", 2).splitlines() == [
-        "Count  Expression  Category  Variants",
-        "    3  take walk   LVC       take … walk (2); walks taken (1)",
+        "Count  Expression   Category  Variants",
+        "    3  take a walk   LVC       take … walk (2); walks taken (1)",
         "",
         "Expressions: 1. MWEs: 3. Words: 9.",
         "",
@@ -109,7 +109,8 @@ def test_text_stays_text_in_a_page_and_a_terminal(report, hostile, tmp_path, opt
         (["made make VERB 1:VID", "up up ADP 1", "her she PRON 1", "mind mind NOUN 1"], "make up one's mind"),
         (["helps help VERB 1:IRV", "herself she PRON 1"], "help oneself"),
         (["Podjęła podjąć VERB 1:LVC", "decyzję decyzja NOUN 1"], "podjąć decyzję"),
-        (["Abschied Abschied NOUN 1:LVC", "genommen nehmen VERB 1"], "abschied nehmen"),
+        (["Abschied Abschied NOUN 1:LVC", "genommen nehmen VERB 1"], "Abschied nehmen"),
+        (["took take VERB 1:LVC", "an a DET *", "idle idle ADJ *", "look look NOUN 1"], "take a look"),
     ],
 )
 def test_a_headword_is_a_citation_form(report, words, headword):
@@ -118,14 +119,26 @@ def test_a_headword_is_a_citation_form(report, words, headword):
     assert cells(report(text, "--format", "tsv"))[0]["expression"] == headword
 
 
+def test_a_headword_has_its_verb_where_the_corpus_mostly_does(report):
+    usual = sentence("ma mieć VERB 0 dep 1:LVC", "rację racja NOUN 0 dep 1")
+    other = sentence("błąd błąd NOUN 0 dep 1:LVC", "zrobił zrobić VERB 0 dep 1")
+    rows = cells(report(HEADER + 10 * usual + other, "--format", "tsv"))
+
+    assert [row["expression"] for row in rows] == ["mieć rację", "zrobić błąd"]
+
+
+def test_rates_count_the_rare_expressions_too(report):
+    assert report(TAKEN, "--by-file", "--min-count", "99") == report(TAKEN, "--by-file")
+
+
 def test_each_occurrence_has_its_place_context_and_confidence(report, tmp_path):
     text = TAKEN.replace("1\tWalks", "# sent_id = s3\n# mwe_confidence = 2:0.250\n1\tWalks")
     rows = cells(report(text, "--occurrences"))
 
     assert [(each["sentence_id"], each["expression"], each["confidence"]) for each in rows] == [
-        ("1", "take walk", ""),
-        ("2", "take walk", ""),
-        ("s3", "take walk", ""),
+        ("1", "take a walk", ""),
+        ("2", "take a walk", ""),
+        ("s3", "take a walk", ""),
         ("s3", "take up", "0.25"),
     ]
     assert list(rows[3].values())[:2] == [str(tmp_path / "a.cupt"), "13"]
@@ -140,7 +153,9 @@ def test_rates_are_for_each_file_and_category_and_over_annotated_words(mwe_model
     file("tagged/b.cupt", HEADER + sentence("None none PRON 0 root *"))
     mwe_models("report", tmp_path / "tagged", "--by-file", "-o", tmp_path / "rates.csv")
 
-    assert (tmp_path / "rates.csv").read_text().replace(f"{tmp_path}/tagged/", "").splitlines() == [
+    assert (tmp_path / "rates.csv").read_text("utf-8-sig").replace(
+        f"{tmp_path}/tagged/", ""
+    ).splitlines() == [
         "file,category,count,words,per_million",
         "a.cupt,LVC,3,9,333333.3",
         "a.cupt,VPC,1,9,111111.1",
@@ -161,12 +176,12 @@ def test_errors_are_grouped_by_expression_with_the_commonest_first(mwe_models, f
     groups = json.loads(mwe_models("eval", *files, "--errors", "--json").stdout)["errors"]
 
     assert [(group["expression"], [each["kind"] for each in group["errors"]]) for group in groups] == [
-        ("take walk", ["missed", "missed", "partly right"]),
+        ("take a walk", ["missed", "missed", "partly right"]),
         ("a", ["false"]),
         ("take up", ["missed"]),
     ]
     assert groups[0]["errors"][2]["predicted"]["sentence"] == "[Walks] [taken] [up]"
-    assert "take walk: 2 missed, 1 partly right\n  missed " in mwe_models("eval", *files, "--errors").stdout
+    assert "take a walk: 2 missed, 1 partly right\n  missed " in mwe_models("eval", *files, "--errors").stdout
 
 
 def test_a_file_streams_however_it_was_saved(report, monkeypatch):

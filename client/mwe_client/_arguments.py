@@ -75,7 +75,7 @@ def _add_files(parser: ArgumentParser, command: str) -> None:
         metavar="P",
         help="Keep only MWEs this probable. Default: the model's own threshold.",
     )
-    add("--lexicon", metavar="FILE", help="Further expressions: on each line lemmas, a tab and a category.")
+    add("--lexicon", metavar="FILE", help="Further expressions: on each line one, a tab and a category.")
     if command == "tag":
         add("--keep-mwes", action="store_true", help="Keep the file's MWEs, and add only new ones.")
         add("--confidences", action="store_true", help="Write each new MWE's confidence in a comment.")

@@ -132,6 +132,9 @@ class FileRun:
         is_folder = len(named) > 1 or any(map(Path.is_dir, named)) or str(self.output).endswith(("/", os.sep))
         if is_folder and output.is_file():
             raise UsageError("with several inputs, -o is a folder", file=str(output))
+        if is_folder and not output.is_dir() and files.extension(output) in files.OUTPUT_FORMATS:
+            message = "with several inputs, -o is a folder. For one file, redirect the standard output"
+            raise UsageError(message, file=str(output))
         return is_folder or output.is_dir()
 
     def _files_in(self, path: Path, output: Path | Writable) -> Iterator[tuple[Path, Path]]:

@@ -103,7 +103,11 @@ def read_utf8(path: Path, encoding: str, *, keeps_bom: bool = False) -> Iterator
             message = f"the bytes are not valid {encoding}; name the file's encoding with --encoding"
             raise InputError(message, file=name_of(path), line=line) from None
         line += recoded.count(b"\n")
-        yield recoded if number or keeps_bom else recoded.removeprefix(codecs.BOM_UTF8)
+        if not number:
+            bare = recoded.removeprefix(codecs.BOM_UTF8)
+            # A spreadsheet needs the mark to see that the result is no longer in its own encoding.
+            recoded = bare if not keeps_bom else recoded if is_utf8 else codecs.BOM_UTF8 + bare
+        yield recoded
 
 
 def _blocks(path: Path) -> Iterator[bytes]:

@@ -28,6 +28,7 @@ _IN_QUOTES = {
     InputFormat.TSV: rb'(?:(?:[^"\t]++|"")*+|(?:[^"\r\n]++|"")*+)',
 }
 _CR_ALONE = re.compile(rb"[^\r\n]*+\r++[^\n]")
+_INK = re.compile(r"\S")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -160,6 +161,8 @@ class Sheet:
             )
         if len(cells) <= self.text_place or any(cell.strip() for cell in cells[width:]):
             found = f"found {len(cells)} field{'s' * (len(cells) != 1)}; expected {width}, as in the header"
+            if dialect.file_format == InputFormat.TSV and any(cell.startswith(b'"') for cell in cells):
+                return f"{found}. No cell of TSV may have both a tab and a line break; save it as CSV"
             return f"{found}. A cell with {dialect.delimiter.decode()!r} or a line break in it needs quotes"
         return None
 
@@ -202,8 +205,8 @@ class JsonLines:
     def written(self, record: Record, mwes: bytes | None) -> bytes:
         data = record.data.rstrip()
         if MWES_FIELD in record.fields:
-            others = {name: value for name, value in record.fields.items() if name != MWES_FIELD}
-            data = json.dumps(others, ensure_ascii=False).encode(errors="backslashreplace")
+            others = (member for name, member in _members(data.decode()) if name != MWES_FIELD)
+            data = f"{{{','.join(others)}}}".encode()
         return b'%s%s"%s":%s}\n' % (data[:-1], b"," * (data != b"{}"), MWES_FIELD.encode(), mwes or b"null")
 
     def _record(self, line: int, data: bytes) -> Record:
@@ -221,6 +224,8 @@ class JsonLines:
             if self.text_field is None:
                 raise _no_such_field(None, names)
             return Record(line, data, fault=_no_such_field(self.text_field, names).message)
+        if names[place] == MWES_FIELD:
+            raise RequestError(f"the field {MWES_FIELD} is where the result goes; give the text another name")
         text = fields[names[place]]
         # pandas writes either for an empty cell.
         if text is None or text != text:
@@ -232,6 +237,18 @@ class JsonLines:
         if b"\\u" in data:
             text = _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text)
         return Record(line, data, text, None, fields)
+
+
+def _members(text: str) -> Iterator[tuple[str, str]]:
+    """Of a JSON object: each one's name, and the whole as it is written, so that no number is rounded."""
+    decoder, start = json.JSONDecoder(), text.index("{") + 1
+    while (quoted := text.find('"', start)) >= 0:
+        name, colon = decoder.raw_decode(text, quoted)
+        value = _INK.search(text, text.index(":", colon) + 1)
+        assert value
+        end = decoder.raw_decode(text, value.start())[1]
+        yield name, text[start:end]
+        start = text.find(",", end) + 1 or len(text)
 
 
 Layout = Sheet | JsonLines

@@ -26,8 +26,10 @@ class _AtFirstCompile(event.Listener):  # type: ignore[misc]
     def __init__(self, action: Callable[[], None]) -> None:
         self._action = cache(action)
 
-    def on_start(self, _: object) -> None:
-        self._action()
+    def on_start(self, compiling: Any) -> None:
+        # The program around the library may have kernels of its own.
+        if compiling.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self._action()
 
     def on_end(self, _: object) -> None:
         pass

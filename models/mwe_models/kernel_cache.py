@@ -13,6 +13,7 @@ import re
 import secrets
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from numba.core.runtime import rtsys
 from mwe_common.cores import available_cores
 
 _COMPILES = re.compile(r"\n@(?:leaf_)?kernel|\n@intrinsic")
+_HELPER_SECONDS = 60
 
 
 def _digest(data: bytes) -> str:
@@ -53,12 +55,16 @@ _helpers: dict[str, subprocess.Popen[bytes]] = {}
 
 def compile_ahead(kernel: str, module: str) -> None:
     """Run a module that compiles this kernel on another core, unless the cache has it or cannot take it."""
+    # In a frozen or embedded program, the executable is that program.
+    if not Path(sys.executable or "").name.startswith("python"):
+        return
     with suppress(OSError):
         FOLDER.mkdir(parents=True, exist_ok=True)
         if available_cores() > 1 and os.access(FOLDER, os.W_OK) and not any(FOLDER.glob(f"*.{kernel}-*")):
             # -P keeps Python files in the working folder from standing in for our modules.
             command, silent = [sys.executable, "-P", "-m", module], subprocess.DEVNULL
             _helpers[kernel] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=silent, stderr=silent)
+            threading.Thread(target=_helpers[kernel].wait, daemon=True).start()
 
 
 class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
@@ -105,7 +111,8 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
         # numba would first import all that compiling needs, scipy too. Compiled code needs only its runtime.
         rtsys.initialize(context)
         if helper := _helpers.get(self._py_func.__name__):
-            helper.wait()
+            with suppress(subprocess.TimeoutExpired):
+                helper.wait(_HELPER_SECONDS)
         with suppress(OSError):
             return self._load_overload(signature, context)
 

@@ -15,8 +15,8 @@ _OURS = logging.getLogger("mwe_server")
 def write(level: int, event: str, fields: Mapping[str, object]) -> None:
     """As a logger would, but in a fraction of the time, which counts for a line per request."""
     if _OURS.isEnabledFor(level):
-        # As with a logger, a full disk or a closed pipe must fail no request.
-        with suppress(OSError):
+        # As with a logger, a full disk or a closed stream must fail no request.
+        with suppress(OSError, ValueError, AttributeError):
             sys.stderr.write(_line(level, event, fields) + "\n")
 
 

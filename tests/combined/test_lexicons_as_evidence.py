@@ -69,6 +69,11 @@ def test_a_lexicon_for_training_may_be_a_plain_list_or_have_grades():
         1,
     )
     assert [(each.category, each.sureness) for each in graded] == [("VPC", 3), ("VPC", 1), ("LVC", 0)]
+    sheet, _ = read_training_lexicon(b"give up,VPC,always,a note\ngo on,sometimes\n")
+    assert [(each.lemmas, each.category, each.sureness) for each in sheet] == [
+        (("give", "up"), "VPC", 3),
+        (("go", "on"), "", 1),
+    ]
 
 
 def test_an_empty_lexicon_is_refused(mwe_models, file, tmp_path):
@@ -85,6 +90,7 @@ def test_an_empty_lexicon_is_refused(mwe_models, file, tmp_path):
     [
         ("polish one's halo", "She polished her halo.", "polished halo"),
         ("salt someone's porridge", "He salts Omar's porridge.", "salts porridge"),
+        ("to lend (sb/sth) a spoon", "Could you lend me a spoon?", "lend a spoon"),
         ("butter oneself", "They buttered themselves.", "buttered themselves"),
         ("count the spoons", "We counted the spoons.", "counted the spoons"),
         ("count the spoons", "We were counting spoons.", "counting spoons"),

@@ -224,6 +224,8 @@ def test_a_file_is_read_in_the_chosen_encoding_and_can_be_edited(page, file):
     expect(page.get_by_role("alert")).to_contain_text("a.txt is not in UTF-8")
     page.get_by_label("File encoding").select_option("windows-1250")
     expect(page.locator("mark")).to_have_text(["podjęła", "decyzję"])
+    page.locator("#file").set_input_files(file("b.txt", "Sąd podjął decyzję."))
+    expect(page.locator("mark")).to_have_text(["podjął", "decyzję"])
     tag(page, "She never gives up.", "en")
     expect(page.locator("mark")).to_have_text(["gives", "up"])
 
@@ -237,6 +239,8 @@ def test_records_come_back_with_their_mwes(page, file):
     page.keyboard.press("Enter")
 
     expect(page.locator("pre")).to_contain_text('gives up"",""category')
+    tag(page, "Well, she never gives up.", "en")
+    expect(page.locator("mark")).to_have_text(["gives", "up"])
 
 
 def test_a_result_is_copied_as_text_and_its_tags_open_by_keyboard(page):
@@ -293,6 +297,8 @@ def test_the_report_has_a_chart_and_sorts_and_filters(page, mwe_models, file, tm
     expect(headwords).to_have_text(["mek promis", "zub fóg"])
     page.get_by_label("Filter").fill("FÓG")
     expect(headwords).to_have_text(["zub fóg"])
+    page.get_by_label("Filter").fill("cupt")
+    expect(headwords).to_have_count(0)
     page.get_by_label("Filter").fill("")
     page.locator("#category").select_option("LVC")
     expect(headwords).to_have_text(["mek promis"])

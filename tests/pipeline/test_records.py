@@ -77,6 +77,18 @@ def test_in_one_column_a_comma_is_text_and_in_tsv_so_is_a_quote(tag):
     assert [line.split("\t")[1] for line in lines[1:]] == ['"She gave up', 'at last"']
 
 
+def test_tagging_json_lines_again_rounds_no_number(tag):
+    line = '{"id":1.10, "mwes" : [{"a":","}] ,"big":1e400,"body":"Yes."}'
+
+    assert tag("a.jsonl", line, model="en") == '{"id":1.10,"big":1e400,"body":"Yes.","mwes":[]}\n'
+
+
+def test_a_sheet_in_another_encoding_comes_back_marked_as_utf8(tag):
+    assert tag("a.csv", "body\ncafé\n".encode("cp1252"), model="en", encoding="cp1252").startswith(
+        "\ufeffbody"
+    )
+
+
 def test_json_lines_keep_their_bytes(tag):
     lines = [
         '{"n": 1.10, "x": NaN, "body": "\\ud83d She gave up."}',

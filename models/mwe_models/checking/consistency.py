@@ -8,6 +8,7 @@ itself, makes of those rates the probability that such a match is marked.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from mwe_models.combined.design import Search
 from mwe_models.combined.fitting import fit_classifier
 from mwe_models.combined.matching import Entries, Matcher
 from mwe_models.corpus.batch import Mwe
+from mwe_models.corpus.categories import meaning_of
 from mwe_models.corpus.files import Corpus
 from mwe_models.features.hashing import ABSENT, combine
 from mwe_models.jit import Bools, Floats, Ints, Keys
@@ -31,6 +33,7 @@ _LEAST_LIKELY = 0.5
 _DOUBT_OF_MARKS = 0.7
 _FEWEST_TO_DOUBT_A_MARK = 3
 _GAP_WORDS_READ, _LONGEST_GAP_TOLD = 3, 4
+_MOST_MISSPELT, _LEAST_LIKENESS, _LIKELY_SLIP = 3, 0.8, 0.95
 # A narrower rate starts from the wider one, which counts as this many matches.
 _PRIOR_MATCHES = 1.0
 
@@ -67,6 +70,8 @@ def findings_of(corpus: Corpus) -> list[Finding]:
     if not mwes:
         return []
     findings = [*_of_marks(corpus, words, mwes), *_of_categories(words, mwes)]
+    doubted = {finding.mwe[:2] for finding in findings}
+    findings += (each for each in _of_misspelt_categories(mwes) if each.mwe[:2] not in doubted)
     return sorted(findings, key=lambda finding: (-finding.mwe.confidence, finding.mwe))
 
 
@@ -92,6 +97,18 @@ def _of_categories(words: Words, mwes: list[Mwe]) -> Iterator[Finding]:
                 # One expression may rightly be in two categories, so this stays below a plain omission.
                 likelihood = _DOUBT_OF_MARKS * most / (most + counts[mwe.category])
                 yield Finding(Kind.CATEGORY, mwe._replace(confidence=likelihood), message, example)
+
+
+def _of_misspelt_categories(mwes: list[Mwe]) -> Iterator[Finding]:
+    counts, examples = Counter(mwe.category for mwe in mwes), {mwe.category: mwe for mwe in mwes}
+    for mwe in mwes:
+        if counts[mwe.category] <= _MOST_MISSPELT and not meaning_of(mwe.category):
+            common = {name.lower(): name for name, count in counts.items() if count > counts[mwe.category]}
+            for near in get_close_matches(mwe.category.lower(), common, 1, _LEAST_LIKENESS):
+                message = f"is {mwe.category} here, which looks like a slip for {common[near]}"
+                yield Finding(
+                    Kind.CATEGORY, mwe._replace(confidence=_LIKELY_SLIP), message, examples[common[near]]
+                )
 
 
 def _of_marks(corpus: Corpus, words: Words, mwes: list[Mwe]) -> Iterator[Finding]:

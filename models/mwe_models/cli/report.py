@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -101,6 +102,8 @@ def report(
             print("The files have no confidences; mwe-client tag --confidences writes them.", file=sys.stderr)
         lines = _lines(tally, min_count, layout, by_file=by_file)
         with writing(output) if output else nullcontext(sys.stdout.buffer) as stream:
+            # Without this mark, Excel reads a file in a legacy encoding.
+            write_all(stream, codecs.BOM_UTF8 if output and layout == Layout.CSV else b"")
             while text := "".join(islice(lines, _LINES_A_WRITE)):
                 write_all(stream, text.encode())
         sys.stdout.buffer.flush()
@@ -137,15 +140,13 @@ def _lines(tally: Tally, least_count: int, layout: Layout, *, by_file: bool) -> 
         sheet = sheets.of_occurrences(expressions, tally)
         listing = page.occurrence_list(sheet)
     elif by_file:
-        sheet, listing = sheets.of_rates(sheets.rates_of(expressions, tally)), iter(())
+        sheet, listing = sheets.of_rates(sheets.rates_of(tally)), iter(())
     elif layout == Layout.TABLE:
         return sheets.expression_table(expressions, tally.words)
     else:
         sheet, listing = sheets.of_expressions(expressions), page.expression_list(expressions)
     if layout == Layout.HTML:
-        return page.page(
-            sheets.totals(expressions, tally.words), sheets.rates_of(expressions, tally), listing
-        )
+        return page.page(sheets.totals(expressions, tally.words), sheets.rates_of(tally), listing)
     if layout == Layout.TABLE:
         return sheets.aligned(sheet)
     return sheets.delimited(sheet, "," if layout == Layout.CSV else "\t")

@@ -17,7 +17,7 @@ from mwe_models.text.token_rules import split_run
 # Stored lexicons depend on it.
 PLAIN_MARKS = str.maketrans("’‘ʼ´`‐‑", "'''''--")
 _HYPHEN = re.compile("(-)")
-_SHORTEST_STEM = 4
+_SHORTEST_STEM, _LEAST_VERB_SHARE = 4, 0.05
 
 Words = tuple[str, ...]
 
@@ -29,18 +29,24 @@ class _Habits(NamedTuple):
     articles: str = ""
     # The first stands for them all.
     reflexives: str = ""
+    # What may stand before the verb, and be no part of the entry.
+    infinitive_mark: str = ""
+    # If it cites a verb last that main clauses have first: the prefixes that stay behind.
+    separable: str = ""
 
 
 _HABITS = {
     "en": _Habits(
-        "one's someone someone's somebody somebody's something sb sb's sth",
+        "one's someone someone's somebody somebody's something sb sb's sth your",
         "a an the",
         "oneself myself yourself himself herself itself ourselves yourselves themselves",
+        infinitive_mark="to",
     ),
     "de": _Habits(
         "jemand jemanden jemandem jemandes etwas jdn. jdm. etw.",
         "der die das den dem ein eine einen einem einer",
-        "sich mich dich uns euch",
+        "sich mich dich mir dir uns euch",
+        separable="ab an auf aus bei durch ein her hin los mit nach über um vor weg zu zurück zusammen",
     ),
     "fr": _Habits("quelqu'un qqn qqch son sa ses", "le la les un une", "se me te nous vous"),
     "it": _Habits("qualcuno qualcosa", "il lo la i gli le un uno una", "si mi ti ci vi se"),
@@ -66,12 +72,16 @@ class Way(NamedTuple):
 def ways_of(entries: Sequence[Expression], front_end: FrontEnd, particles: Collection[str] = ()) -> list[Way]:
     """A one-word entry that starts with one of the `particles` may also come apart: *liest … vor*."""
     known, habits = front_end.splitter.known, _HABITS.get(front_end.splitter.language or "", _Habits())
-    slots, articles, reflexives = (each.split() for each in habits)
+    slots, articles, reflexives = (each.split() for each in habits[:3])
     split = cache(lambda run: split_run(run, known))
     cited: list[Way] = []
     for place, entry in enumerate(entries):
         runs = _runs_of(entry)
-        filled = tuple(run for run in runs if run.lower() not in slots) or runs
+        if len(runs) > 2 and runs[0] == habits.infinitive_mark and _may_be_verb(runs[1], front_end):
+            runs = runs[1:]
+        filled = (
+            tuple(run for run in runs if not set(run.lower().strip("()").split("/")) <= set(slots)) or runs
+        )
         has_slot = filled != runs
         # An entry such as *have something to do with* means its slot as a word.
         for some in dict.fromkeys([filled, runs]):
@@ -79,6 +89,9 @@ def ways_of(entries: Sequence[Expression], front_end: FrontEnd, particles: Colle
             at_hyphens = tuple(part for token in tokens for part in _HYPHEN.split(token) if part)
             ways = dict.fromkeys([some, tokens, at_hyphens])
             cited += [Way(words, place, True, some != runs, has_slot) for words in ways]
+        if habits.separable and filled[-1].islower() and filled[-1].endswith("n"):
+            orders = _in_main_clause(filled, habits.separable.split())
+            cited += [Way(words, place, True, has_slot, has_slot) for words in orders]
         if len(runs) == 1:
             apart = ((runs[0].removeprefix(each), each) for each in particles if runs[0].startswith(each))
             cited += [
@@ -95,6 +108,23 @@ def ways_of(entries: Sequence[Expression], front_end: FrontEnd, particles: Colle
         if len(way.words) <= MOST_WORDS:
             distinct.setdefault((way.words, way.entry), way)
     return list(distinct.values())
+
+
+def _may_be_verb(word: str, front_end: FrontEnd) -> bool:
+    """*to bite the bullet*, but not *to some extent*."""
+    if not (tagger := front_end.tagger) or "VERB" not in tagger.design.tags:
+        return False
+    [counts] = tagger.analyser.lexicon.tags_of([word])
+    return bool(counts[tagger.design.tags.index("VERB")] >= _LEAST_VERB_SHARE * counts.sum())
+
+
+def _in_main_clause(words: Words, prefixes: list[str]) -> Iterator[Words]:
+    """*den Löffel abgeben* as *geben den Löffel ab*."""
+    *others, verb = words
+    yield verb, *others
+    for prefix in prefixes:
+        if _SHORTEST_STEM <= len(stem := verb.removeprefix(prefix)) < len(verb):
+            yield stem, *others, prefix
 
 
 def _runs_of(entry: Expression) -> Words:

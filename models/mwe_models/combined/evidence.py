@@ -16,6 +16,7 @@ from mwe_models.combined.matching import NO_MATCHES, Matches
 from mwe_models.combined.numbers import STRUCTURE_NUMBERS, Belief, Facts, Number, named, numbers_for, table_of
 from mwe_models.combined.traits import Surroundings, Traits
 from mwe_models.corpus.batch import run_places
+from mwe_models.corpus.categories import is_verbless
 from mwe_models.corpus.expressions import MOST_WORDS
 from mwe_models.features.hashing import hash_strings
 from mwe_models.jit import Bools, Floats, Ints, Keys
@@ -45,6 +46,8 @@ class Proposal(NamedTuple):
     structure: Evidence | None
     # Which have their expression's usual order.
     in_order: Bools
+    # Which match a user's entry that chance or a literal use seldom would: a long one, or one with a slot.
+    is_telling: Bools
 
 
 class _Opinion(NamedTuple):
@@ -116,12 +119,14 @@ class Proposers:
             table[rows, opinion.categories] = opinion.probabilities
         listed = self.listing.says(sources.listed, listed_rows, count) if self.listing else None
         if listed:
-            traits.add_listed(listed.sources, listed.sureness, listed.in_order)
+            traits.add_listed(
+                listed.sources, listed.sureness, listed.in_order, self._is_verbless[listed.categories]
+            )
         seen_as = self.lexicon.categories(traits["entry"])
         seen, names = seen_as >= 0, self.design.crf.categories
         categories = np.where(seen, seen_as, self._categories_of_new(chances, traits, listed))
 
-        own, in_order = np.zeros((2, count), np.bool_)
+        own, in_order, is_telling = np.zeros((3, count), np.bool_)
         entry_lines = np.zeros(count, np.int64)
         in_order[seen_rows[sources.seen.in_usual_order]] = True
         own[np.concatenate(union.rows[:-1])] = True
@@ -129,6 +134,8 @@ class Proposers:
         if extra:
             ways, arrays = sources.users.entries, extra.listing.arrays
             in_order[users_rows[sources.users.in_usual_order]] = True
+            is_telling[users_rows[arrays["has_slot"][ways]]] = True
+            is_telling = (is_telling | (traits["sizes"] > 2)) & in_order & (traits["gaps"] <= _LOOSE_GAP)
             entry_lines[users_rows] = arrays["lines"][ways]
             names = list(dict.fromkeys([*names, *extra.categories]))
             numbers = np.array(list(map(names.index, extra.categories)))
@@ -156,7 +163,13 @@ class Proposers:
             evidence,
             structure,
             in_order,
+            is_telling,
         )
+
+    @cached_property
+    def _is_verbless(self) -> Bools:
+        """By category. The last place is what -1 reads."""
+        return np.array([*map(is_verbless, self.design.crf.categories), False])
 
     @cached_property
     def _category_keys(self) -> Keys:

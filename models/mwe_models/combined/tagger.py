@@ -36,6 +36,7 @@ from mwe_models.text.front_end import FrontEnd
 from mwe_models.vocabulary import Vocabulary
 
 GUESSER = "guesser"
+_LOG_ODDS_IF_TELLING = 1.0
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class ViewModel:
         proposal = self.proposers.describe(sources, extra, with_structure=bool(extra))
         chances = expit(self.classifier.log_odds(proposal.evidence)) * (proposal.own | proposal.seen)
         if proposal.structure and (listed := proposal.entry_lines > 0).any():
-            by_structure = expit(self.listed.log_odds(proposal.structure.select(listed)))
+            log_odds = self.listed.log_odds(proposal.structure.select(listed))
+            by_structure = expit(log_odds + _LOG_ODDS_IF_TELLING * proposal.is_telling[listed])
             # Any common words meet in some order, so that takes better evidence.
             by_structure *= proposal.in_order[listed] | (by_structure > 0.5)
             # Of an expression that training had, the model knows as much as the list does.

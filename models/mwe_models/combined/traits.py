@@ -118,7 +118,7 @@ class Traits:
         _fill_templates(*_parsed(tuple(templates)), table, self.around.attributes, keys)
         return keys
 
-    def add_listed(self, sources: Ints, sureness: Ints, in_order: Bools) -> None:
+    def add_listed(self, sources: Ints, sureness: Ints, in_order: Bools, needs_no_verb: Bools) -> None:
         self["sources"], self["sureness"], self["in_order"], self["listed"] = (
             sources,
             sureness,
@@ -126,7 +126,7 @@ class Traits:
             sources > 0,
         )
         is_plain_verb = (self["verb_counts"] < 2) & (self["has_auxiliary"] == 0)
-        self["fits_entry"] = self["near"] & self["is_verbal"] & (in_order & is_plain_verb)
+        self["fits_entry"] = self["near"] & (self["is_verbal"] | needs_no_verb) & (in_order & is_plain_verb)
 
     def inside_another(self) -> Bools:
         """Whether a lexicon's candidates have its words, and more than articles besides: *give up* hope."""

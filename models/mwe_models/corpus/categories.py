@@ -45,3 +45,8 @@ def meaning_of(category: str) -> str | None:
 
 def meanings_of(categories: list[str]) -> dict[str, str]:
     return {category: meaning for category in categories if (meaning := meaning_of(category))}
+
+
+def is_verbless(category: str) -> bool:
+    """Of PARSEME 2.0's: nominal, modifying and functional MWEs."""
+    return category.startswith(("NV", "AV")) or (category.endswith("ID") and category not in ("VID", "ID"))

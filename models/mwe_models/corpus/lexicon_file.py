@@ -67,14 +67,13 @@ def read_expressions(data: bytes) -> tuple[Expression, ...]:
 def read_training_lexicon(data: bytes) -> tuple[tuple[Expression, ...], int]:
     """Its entries, and how many were too long to use. It may be a plain list, and may grade its entries."""
     lines = [line.strip() for line in _decoded(with_lf(data)).split("\n")]
-    if any("\t" in line for line in lines):
-        grades = [line.rpartition("\t")[2].lower() for line in lines]
-        return tuple(
-            entry._replace(sureness=SURENESS.index(grade))
-            if (grade := grades[entry.line - 1]) in SURENESS
-            else entry
-            for entry in read_expressions(data)
-        ), 0
+    filled = [line for line in lines if line and not line.startswith("#")]
+    # An entry of a plain list may have a comma, but most do not.
+    if any("\t" in line for line in lines) or 2 * sum("," in each or ";" in each for each in filled) > len(
+        filled
+    ):
+        cells = dict(_rows(_decoded(with_lf(data))))
+        return tuple(_graded(entry, cells[entry.line]) for entry in read_expressions(data)), 0
     entries = [
         Expression(tuple(one.replace("_", " ").split()), "", number)
         for number, line in enumerate(lines, 1)
@@ -83,6 +82,14 @@ def read_training_lexicon(data: bytes) -> tuple[tuple[Expression, ...], int]:
     ]
     usable = [entry for entry in entries if len(entry.lemmas) <= MOST_WORDS]
     return lexicon_of(usable), len(entries) - len(usable)
+
+
+def _graded(entry: Expression, cells: list[str]) -> Expression:
+    for grade in (cell.lower() for cell in cells[1:]):
+        if grade and grade in SURENESS:
+            category = "" if entry.category.lower() == grade else entry.category
+            return entry._replace(category=category, sureness=SURENESS.index(grade))
+    return entry
 
 
 def _decoded(data: bytes) -> str:

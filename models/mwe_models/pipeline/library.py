@@ -159,7 +159,7 @@ class Pipeline:
         return self._result(Verb.MARGINALS, tag_request(sentences, self._with_model(options)))
 
     def segment(self, text: str | None = None, **options: Unpack[SegmentOptions]) -> Result:
-        """Split Polish into sentences and segments."""
+        """Split text into sentences and words."""
         return self._result(Verb.SEGMENT, segment_request(text, self._with_model(options, segments=True)))
 
     def parse(self, dag: str) -> str:
@@ -191,7 +191,7 @@ class Pipeline:
         return self._stream(FileRun(Verb.MARGINALS, source, output, self._with_model(options)))
 
     def segment_file(self, source: Sources, output: Output, **options: Unpack[SegmentFileOptions]) -> Summary:
-        """As `tag_file`, for Polish text or DAGs."""
+        """As `tag_file`, but with sentences and words alone."""
         return self._stream(FileRun(Verb.SEGMENT, source, output, self._with_model(options, segments=True)))
 
     def _load_now(self) -> None:

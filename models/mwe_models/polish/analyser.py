@@ -12,7 +12,16 @@ from mwe_models.corpus.tagset import UNKNOWN, Tagset
 from mwe_models.jit import Bools, Ints
 from mwe_models.polish import old_spelling
 from mwe_models.polish.diacritics import WORD, Diacritics
-from mwe_models.polish.morfeusz import Details, Graph, Morfeusz, Row, Supplement, TagMap, is_unknown
+from mwe_models.polish.morfeusz import (
+    Details,
+    Graph,
+    Morfeusz,
+    Row,
+    Supplement,
+    TagMap,
+    is_unknown,
+    unknown_rows,
+)
 
 # About 70 MB. Morfeusz is half the time that text takes, and short words come again.
 _RUNS_REMEMBERED, _LONGEST_REMEMBERED = 70_000, 12
@@ -20,6 +29,9 @@ _RUNS_REMEMBERED, _LONGEST_REMEMBERED = 70_000, 12
 _RESPELT = "respelt"
 _MOST_WORDS_RESPELT = 8
 _DATE = re.compile(r"(?<![\d.])(?:\d\d?[./-]\d\d?[./-](?:\d\d){1,2}|\d{4}[./-]\d\d[./-]\d\d)(?!\d)")
+_YEAR_AND_ITS_MARK = re.compile(r"([\d./-]*\d{4})(r\W*)")
+# New verbs nearly all end in *-ować*.
+_NEW_VERB, _KNOWN_STEM = re.compile(r"([^\W\d]{2,30})(owa(?:łe[mś]|ła[mś]|(?:li|ły)(?:śmy|ście)))"), "prac"
 _LETTERS_WITH_STOPS = re.compile(r"(?<![\w.])(?:[^\W\d_]\.){2,}")
 # Abbreviations that the dictionary lacks. The last stop of *o.o.* is often left out.
 _COMPANY_FORMS = {
@@ -68,10 +80,16 @@ class Analyser:
         if not self._additions.diacritics:
             return np.zeros(len(paragraphs), np.bool_)
         return self._additions.diacritics.lacking(
-            runs, paragraphs, lambda word: _is_respelt(self.analyse(word))
+            runs, paragraphs, lambda word: _is_respelt(self.analyse(word)), self._is_full_word
         )
 
+    def _is_full_word(self, word: str) -> bool:
+        rows = self.morfeusz.analyse(word).get((0, len(word)), ())
+        return any(not details.tag.startswith((UNKNOWN, "brev")) for _, details in rows)
+
     def _analyse(self, run: str) -> Graph:
+        if year := _YEAR_AND_ITS_MARK.fullmatch(run):
+            return self._analyse(year[1]) | _shifted(self._analyse(year[2]), year.start(2))
         graph = self.morfeusz.analyse(run)
         if self._additions.respellings or self._additions.clitics:
             for word in _words_of(run, graph):
@@ -81,7 +99,16 @@ class Analyser:
             bare = run.removesuffix(".")
             if bare.isalpha() and (bare.islower() or bare.lower() in diacritics.telltales):
                 graph = _merged(graph, (0, len(bare)), self._as_spelt(bare, diacritics.spellings(bare)))
+        if (verb := _NEW_VERB.fullmatch(run)) and not _is_known(graph):
+            graph = self._with_clitic_apart(verb) or graph
         return graph if run.isalpha() or len(graph) < 3 else self._with_settled_readings(run, graph)
+
+    def _with_clitic_apart(self, verb: re.Match[str]) -> Graph:
+        """Cut as a known verb with the same ending is."""
+        stem, alike = verb[1], self.morfeusz.analyse(_KNOWN_STEM + verb[2])
+        [_, *others] = _shifted(alike, len(stem) - len(_KNOWN_STEM)).items()
+        clitics = dict(others)
+        return {(0, start): unknown_rows(verb[0][:start]) for start, _ in list(clitics)[:1]} | clitics
 
     def _as_old_word(self, word: str) -> Iterable[Graph]:
         known = self._known_or_respelt(word)
@@ -142,6 +169,10 @@ class Analyser:
                 for group, lemma in enumerate(_COMPANY_FORMS.get(form[0].lower(), ()), 1):
                     settled[form.span(group)] = [(lemma, _ABBREVIATION)]
         return {span: settled.get(span, rows) for span, rows in graph.items()} if settled else graph
+
+
+def _shifted(graph: Graph, shift: int) -> Graph:
+    return {(start + shift, end + shift): rows for (start, end), rows in graph.items()}
 
 
 def _is_known(graph: Graph) -> bool:

@@ -15,11 +15,11 @@ from mwe_models.corpus.folding import WITH_DIACRITICS, WITHOUT_DIACRITICS, compo
 from mwe_models.jit import Bools, Ints
 
 WORD = re.compile(r"[^\W\d_]+")
+# Such a word is an abbreviation.
+_NO_VOWEL = re.compile(r"[^aąeęioóuy]+")
 _BEAM, _LONGEST_RESPELT, _UNSEEN_SCORE = 20, 30, -10
 # A telltale's right spelling is this common in training, and this many times commoner than it is.
 _FEWEST_USES, _TELLTALE_RATIO = 2, 50
-# Some 30% of words have a diacritic, so that few right paragraphs of this length have none.
-_FEWEST_BARE_WORDS = 12
 _MOST_MARKED_PER_TELLTALE = 4
 
 
@@ -54,7 +54,7 @@ class Diacritics(BaseModel):
     def spellings(self, word: str) -> list[str]:
         """The likeliest others that differ from it only by more diacritics."""
         lower, beam = word.lower(), [(0.0, "  ")]
-        if not 1 < len(word) == len(lower) <= _LONGEST_RESPELT:
+        if not 1 < len(word) == len(lower) <= _LONGEST_RESPELT or _NO_VOWEL.fullmatch(lower):
             return []
         for letter in lower + " ":
             longer = [
@@ -70,7 +70,13 @@ class Diacritics(BaseModel):
             if (found := text.strip()) != lower
         ]
 
-    def lacking(self, runs: Column, paragraphs: Ints, is_misspelt: Callable[[str], bool]) -> Bools:
+    def lacking(
+        self,
+        runs: Column,
+        paragraphs: Ints,
+        is_misspelt: Callable[[str], bool],
+        is_word: Callable[[str], bool],
+    ) -> Bools:
         """Which runs may lack their diacritics. Each paragraph is judged alone."""
 
         def totals(marked: Bools) -> Ints:
@@ -78,15 +84,13 @@ class Diacritics(BaseModel):
 
         words = Column(runs.ids, [run if run.isalpha() else _first_word(run) for run in runs.values])
         marked = totals(words.map(lambda word: not word.isascii(), np.bool_))
-        # Among right words, one with a capital is sooner a name.
-        telltale = words.map(self.telltales.__contains__, np.bool_)
+        # Among right words, one with a capital is sooner a name, and a rare word such as *tez* is itself.
+        telltale = words.map(lambda word: word in self.telltales and not is_word(word), np.bool_)
         bare = np.flatnonzero(marked == 0)
         telltale[bare] = words.select(bare).map(
             lambda word: word.lower() in self.telltales or (word.islower() and is_misspelt(word)), np.bool_
         )
-        evidence = totals(telltale)
-        is_long = totals(words.map(str.islower, np.bool_)) >= _FEWEST_BARE_WORDS
-        return telltale | (marked < _MOST_MARKED_PER_TELLTALE * evidence) | ((marked == 0) & is_long)
+        return telltale | (marked < _MOST_MARKED_PER_TELLTALE * totals(telltale))
 
 
 def _first_word(run: str) -> str:

@@ -148,7 +148,11 @@ class Morfeusz:
                 rows = graph.setdefault((start, end), [])
             ids, lemma = (found.tagId, found.nameId, found.labelsId), found._lemma
             # The dictionary ignores the case of abbreviations, but *tt* is not *Tt*, the Epistle to Titus.
-            if ids[0] in self._abbreviations and lemma[0].isupper() and found._orth.islower():
+            if (
+                lemma[0].isupper()
+                and found._orth.islower()
+                and (ids[0] in self._abbreviations or end - start < 3)
+            ):
                 lemma = found._orth
             if ids not in self._details:
                 notes = ",".join(found.getName(self._native)), ",".join(found.getLabels(self._native))

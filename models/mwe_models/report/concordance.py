@@ -90,9 +90,16 @@ class Concordance:
     def use(self, mwe: Mwe) -> Use:
         places, upos = (self._batch.starts[mwe.sentence] + mwe.indexes).tolist(), self._batch.upos
         last_gap = range(places[-2] + 1, places[-1]) if len(places) > 1 else range(0)
-        forms, tags = [self._forms[at] for at in places], [upos[at] for at in places]
+        forms, tags = list(map(self._cased, places)), [upos[at] for at in places]
         lemmas = list(map(cited_lemma, map(self._lemma, places), forms, tags, [*tags[1:], ""]))
-        return Use.of(lemmas, forms, tags, {upos[at] for at in last_gap}, mwe.category)
+        return Use.of(
+            lemmas, forms, tags, [(self._forms[at].lower(), upos[at]) for at in last_gap], mwe.category
+        )
+
+    def _cased(self, word: int) -> str:
+        """With a capital only if it is a name's, or a German noun's."""
+        keeps_case = self._batch.upos[word] == "PROPN" or self._batch.lemma[word].istitle()
+        return self._forms[word] if keeps_case else self._forms[word].lower()
 
     def _lemma(self, word: int) -> str:
         lemma, form = self._batch.lemma[word], self._batch.form[word]

@@ -11,7 +11,7 @@ from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.codes import read_codes, unannotated_words
 from mwe_models.corpus.table import Table
 from mwe_models.report.concordance import WHOLE_SENTENCE, Concordance, Example, printable
-from mwe_models.report.headwords import Use, headword
+from mwe_models.report.headwords import Use, headword, usual_verb_place
 
 _CONTEXT_WORDS = 7
 
@@ -27,10 +27,8 @@ class Expression:
     files: Counter[str] = field(default_factory=Counter)
     # The first of each variant, and then others.
     examples: list[Example] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return headword(self.uses)
+    # Its headword, once the whole corpus has been read.
+    name: str = ""
 
     @property
     def count(self) -> int:
@@ -85,8 +83,18 @@ class Tally:
 
     def expressions(self, least_count: int = 1) -> list[Expression]:
         """The commonest first."""
-        common = (each for each in self._expressions.values() if each.count >= least_count)
+        verb_place = usual_verb_place(each.uses for each in self._expressions.values())
+        common = [each for each in self._expressions.values() if each.count >= least_count]
+        for each in common:
+            each.name = headword(each.uses, verb_place)
         return sorted(common, key=lambda each: (-each.count, each.name, each.category))
+
+    def counts(self) -> Counter[tuple[str, str]]:
+        """By file and category."""
+        counts: Counter[tuple[str, str]] = Counter()
+        for each in self._expressions.values():
+            counts.update({(file, each.category): count for file, count in each.files.items()})
+        return counts
 
     def occurrences(self) -> Iterator[Occurrence]:
         assert self.spool

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from mwe_models.corpus.batch import Mwe
 from mwe_models.corpus.files import Corpus
 from mwe_models.report.concordance import WHOLE_SENTENCE, locator, printable
-from mwe_models.report.headwords import Use, headword
+from mwe_models.report.headwords import Use, headword, usual_verb_place
 
 
 class Kind(StrEnum):
@@ -80,7 +80,10 @@ def by_expression(gold: Corpus, predicted: Corpus) -> list[dict[str, Any]]:
             | place
             | {name: side and described(side) for name, side in sides.items()}
         )
-    named = sorted((-len(group.mistakes), headword(group.uses), lemmas) for lemmas, group in groups.items())
+    verb_place = usual_verb_place(group.uses for group in groups.values())
+    named = sorted(
+        (-len(group.mistakes), headword(group.uses, verb_place), lemmas) for lemmas, group in groups.items()
+    )
     return [
         {"expression": name, "count": -count, "errors": groups[lemmas].mistakes}
         for count, name, lemmas in named

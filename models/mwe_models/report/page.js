@@ -4,9 +4,9 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const collator = new Intl.Collator(undefined, { numeric: true });
 const fits = (item) => !category.value || item.dataset.category === category.value;
 
-/** An expression is sought by its headword, variants and files, but not by the words around it. */
+/** An expression is sought by its headword and variants, and an occurrence by its text. Neither is by its place. */
 function textOf(item) {
-  const parts = item.matches("section") ? all("h3 bdi, li bdi, .place", item) : all("td", item);
+  const parts = item.matches("section") ? all("h3 bdi, li bdi", item) : all("td:nth-child(n + 4)", item);
   return parts.map((part) => part.textContent).join(" ").toLowerCase();
 }
 
@@ -17,12 +17,8 @@ function narrow() {
   const count = listed.filter((item) => !item.hidden).length;
   shown.textContent = count < listed.length ? `${count} of ${listed.length} shown` : "";
 
-  // Text that is in no file's name leaves the chart whole.
-  const nameOf = (item) => item.firstElementChild.textContent.toLowerCase();
-  const file = all(".file").some((each) => nameOf(each).includes(wanted)) ? wanted : "";
-  for (const row of all("details tbody tr")) row.hidden = !(fits(row) && nameOf(row).includes(file));
+  for (const row of all("details tbody tr")) row.hidden = !fits(row);
   for (const bar of all(".file")) {
-    bar.hidden = !nameOf(bar).includes(file);
     let total = 0;
     for (const part of all(".bar span", bar)) {
       part.hidden = !fits(part);

@@ -92,7 +92,7 @@ def _bars(rates: Sequence[Rate], categories: list[str]) -> Iterator[str]:
 
 def _section(expression: Expression) -> str:
     rows = "".join(
-        f'<tr><td class="left">{escape(example.left)}</td><td>'
+        f'<tr><td class="left"><span>{escape(example.left)}</span></td><td>'
         + "".join(
             space + (f"<mark>{escape(form)}</mark>" if in_mwe else escape(form))
             for space, form, in_mwe in example.middle

@@ -1,6 +1,5 @@
 """Each report as rows, and rows as TSV, CSV or a table for the terminal."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from mwe_models.corpus.categories import meanings_of
+from mwe_models.report.concordance import printable
 from mwe_models.report.expressions import Expression, Tally
 
 Cell = str | int | float | None
@@ -35,12 +35,10 @@ class Rate(NamedTuple):
         return round(1e6 * self.mwes / self.words, 1) if self.words else None
 
 
-def rates_of(expressions: Sequence[Expression], tally: Tally) -> list[Rate]:
+def rates_of(tally: Tally) -> list[Rate]:
     """For each file and each category, found there or not."""
-    counts: Counter[tuple[str, str]] = Counter()
-    for each in expressions:
-        counts.update({(file, each.category): count for file, count in each.files.items()})
-    categories = sorted({each.category for each in expressions})
+    counts = tally.counts()
+    categories = sorted({*(category for _, category in counts), *map(printable, tally.categories)})
     return [
         Rate(file, category, counts[file, category], words)
         for file, words in tally.tagged_words.items()

@@ -21,6 +21,7 @@ const NOT_TEXT = /^(pdf|docx?|odt|rtf|xlsx?|ods|pptx?|epub|png|jpe?g|zip|xz|bz2|
 export function formatOf(text) {
   const lines = text.split(/\r?\n|\r/, LINES_READ).map((line) => line.trim()).filter(Boolean);
   if (lines.some((line) => /^#\s*global\.columns\s*=/.test(line))) return "conllu";
+  if (lines.length && lines.every((line) => /^\{\s*".*\}$/.test(line))) return "jsonl";
   const formats = lines.filter((line) => !line.startsWith("#")).map(formatOfRow);
   const rows = formats.filter(Boolean);
   return 2 * rows.length > formats.length || (rows.length && /^#\s*(sent_id|text)\s*=/m.test(lines.join("\n"))) ? rows[0] : "txt";
@@ -37,6 +38,8 @@ function formatOfRow(line) {
   if (!hasBlanks && !hasHead) return null;
   return (tabbed.length > 1 ? tabbed : spaced).length === 11 ? "cupt" : "conllu";
 }
+
+export const firstLine = (text) => text.split(/[\r\n]/, 1)[0];
 
 /** Its text, and the format that its name tells. The name `.txt` tells nothing. */
 export async function read(file, encoding) {
@@ -57,5 +60,7 @@ export async function read(file, encoding) {
   if (text?.includes("\0") ?? true) {
     throw new Problem(`${file.name} is not in ${encoding.text}. Choose its encoding under File encoding.`);
   }
-  return { text, stem: `${stem}.tagged`, from: named !== "txt" && Object.hasOwn(FORMATS, named) ? named : null };
+  // Excel needs this mark to read the download as UTF-8.
+  const isMarked = /^[ct]sv$/.test(named) && (encoding.value !== "utf-8" || new Uint8Array(bytes)[0] === 0xef);
+  return { text, mark: isMarked ? "\ufeff" : "", header: firstLine(text), stem: `${stem}.tagged`, from: named !== "txt" && Object.hasOwn(FORMATS, named) ? named : null };
 }

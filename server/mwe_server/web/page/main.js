@@ -1,6 +1,6 @@
 // The form. Everything goes through the file routes, as it does from the command line.
 import { element } from "./dom.js";
-import { FORMATS, RECORDS, formatOf, read } from "./input.js";
+import { FORMATS, RECORDS, firstLine, formatOf, read } from "./input.js";
 import { legend, sentenceWithMwes } from "./mwes.js";
 import { PROBABILITIES, graph, sentenceWithTags } from "./polish.js";
 import { describe, inPortions, records } from "./results.js";
@@ -18,6 +18,8 @@ let models = new Map();
 // The file that is the input until the text is edited; and the format and name that outlast an edit.
 let file = null;
 let origin = {};
+// An encoding is chosen for one file. It would garble the next in silence.
+let isEncodingSpent = false;
 // The input whose result is shown.
 let tagged = null;
 let underWay = new AbortController();
@@ -54,7 +56,7 @@ async function inputOfForm(signal) {
   const from = page.from.value || origin.from || formatOf(body);
   page["field-label"].hidden = !RECORDS.includes(from);
   const field = RECORDS.includes(from) ? page.field.value : "";
-  return { body, from, field, model: page.model.value, stem: origin.stem ?? "tagged" };
+  return { body: (origin.mark ?? "") + body, from, field, model: page.model.value, stem: origin.stem ?? "tagged" };
 }
 
 /** An example has its own model and format, which leave the user's choices as they are. */
@@ -80,9 +82,9 @@ async function tag(example = {}) {
   const [model, text] = [models.get(name), await reply.body.text()];
   let shown;
   if (areRecords) {
-    shown = [...legend(model), ...records(text)];
+    shown = [legend(model), ...records(text)];
   } else if (model.task === "mwe") {
-    shown = [inPortions(text, (sentence) => sentenceWithMwes(sentence, model.labels), "sentence"), ...legend(model)];
+    shown = [legend(model), inPortions(text, (sentence) => sentenceWithMwes(sentence, model.labels), "sentence")];
   } else {
     const graphs = await (await send("marginals", input, {}, signal)).body.text();
     shown = [element("h2", "", "Tags"), inPortions(text, sentenceWithTags, "sentence")];
@@ -116,6 +118,8 @@ function startAfresh(opened, text = "") {
 }
 
 function open(opened) {
+  if (isEncodingSpent) page.encoding.selectedIndex = 0;
+  isEncodingSpent = true;
   startAfresh(opened);
   attempt(tag);
 }
@@ -159,13 +163,16 @@ page.close.onclick = () => {
 };
 page.text.oninput = () => {
   setFile(null);
-  // Only records cannot be told by their look, and they stay records while they keep their delimiters.
-  if (!RECORDS.includes(origin.from) || !/[,;\t]|^\{/.test(page.text.value.split("\n", 1)[0])) origin = {};
+  // Only records cannot be told by their look, and they stay records while they keep their header.
+  if (!RECORDS.includes(origin.from) || firstLine(page.text.value) !== origin.header) origin = {};
 };
 page.text.onkeydown = ({ key, ctrlKey, metaKey }) => {
   if (key === "Enter" && (ctrlKey || metaKey)) attempt(tag);
 };
-page.encoding.onchange = () => file && attempt(tag);
+page.encoding.onchange = () => {
+  isEncodingSpent = Boolean(file);
+  if (file) attempt(tag);
+};
 page.from.onchange = () => {
   page["field-label"].hidden = !RECORDS.includes(page.from.value);
   if (file) attempt(tag);

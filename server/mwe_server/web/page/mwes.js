@@ -11,11 +11,10 @@ function colourOf(category, categories) {
 export function legend({ labels, label_meanings: meanings }) {
   const lines = labels.map((label) => element("li", colourOf(label, labels), element("b", "", label), " ", meanings[label] ?? ""));
   const confidence =
-    "The percentage is the model's confidence: of the expressions that get 70%, about 70 in 100 are right, in text" +
+    "Each expression has the model's confidence: of those that get 70%, about 70 in 100 are right, in text" +
     " like that which it learnt from. Very unlikely ones are left out.";
-  const categories = element("details", "", element("summary", "", "What the categories mean"), element("ul", "legend", lines));
-  categories.open = true;
-  return [element("p", "note", confidence), categories];
+  const title = element("summary", "", "What the confidences and categories mean");
+  return element("details", "", title, element("p", "note", confidence), element("ul", "legend", lines));
 }
 
 export function sentenceWithMwes({ words, mwes, unannotated }, categories) {
