@@ -56,7 +56,7 @@ def test_expressions_are_counted_with_variants_and_examples(report, tmp_path):
 def test_the_table_can_be_narrowed(report):
     assert report(TAKEN, "--examples", 0, "--min-count", 2).splitlines() == [
         "Count  Expression   Category  Variants",
-        "    3  take a walk   LVC       take … walk (2); walks taken (1)",
+        "    3  take a walk  LVC       take … walk (2); walks taken (1)",
         "",
         "Expressions: 1. MWEs: 3. Words: 9.",
         "",

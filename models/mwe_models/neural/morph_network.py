@@ -10,7 +10,7 @@ from torch.nn import functional
 from mwe_models.neural.devices import to_host
 from mwe_models.store import Arrays
 
-_WIDTH, _HIDDEN, _UNITS, _DROPOUT = 96, 128, 128, 0.25
+_WIDTH, _HIDDEN, _UNITS, _DROPOUT = 96, 160, 160, 0.2
 # From torch's order of the gates to ONNX's.
 _GATES = [0, 3, 1, 2]
 

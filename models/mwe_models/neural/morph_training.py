@@ -24,7 +24,7 @@ _EDGES_A_STEP, _FEWEST_STEPS = 1024, 200
 _RATE, _FEATURE_RATE, _WEIGHT_DECAY, _WARM_UP_STEPS = 3e-3, 6e-3, 0.03, 100
 _FEWEST_USES = 4
 # A feature with n uses is dropped from one step in 1 + n / this, as new text will lack many like it.
-_DROPPED_USES, _LEAST_DROPPED = 8.0, 0.1
+_DROPPED_USES, _LEAST_DROPPED = 3.0, 0.05
 # How often a rare word is taught as if unknown, since true ones are few. Most of those have a capital.
 _AS_UNKNOWN, _AS_UNKNOWN_WITH_CAPITAL = 0.1, 0.4
 

@@ -22,8 +22,7 @@ LEMMAS = [
     *crossed("known, shape -1.shape", "homonym kind"),
     *crossed("known", "lemma_t0 style"),
     *crossed("form, -1.form, +1.form, -1.shape, +1.shape, -1.suffix2, +1.suffix2", "homonym"),
-    *crossed("shape -1.shape +1.shape, suffix2, shape -1.form, shape +1.form", "kind"),
-    *crossed("form shape, shape -1.shape +1.shape, -2.form, +2.form, -1.class, +1.class", "homonym"),
+    *crossed("shape -1.shape +1.shape, suffix2", "kind"),
 ]
 
 READINGS = [
