@@ -76,8 +76,9 @@ def measure(
                     peak = max(peak, process.memory_info().rss / 1e6)
                     server_peak = max(server_peak, beside.megabytes() if beside else 0)
         seconds = time.perf_counter() - started
-    if process.returncode:
-        sys.exit(log.decode())
+    # `check` fails, with no message, on a corpus in which it finds something invalid.
+    if process.returncode and (log or "check" not in command):
+        sys.exit(log.decode() or f"{command} failed")
     return Cost(seconds, peak, server_peak)
 
 
@@ -88,11 +89,11 @@ def packages_of(checkout: Path) -> dict[str, str]:
 
 
 def as_json(rows: crfsuite_peer.Rows) -> dict:
-    """A sentence as the API takes it. A corpus with no trees gives only forms."""
+    """A sentence as the API takes it. A corpus with no trees gives only forms and spacing."""
 
     def word(row: list[str]) -> dict:
         if len(row) < 8 or not row[6].isdigit():
-            return {"form": row[1]}
+            return {"form": row[1]} | ({"misc": row[-1]} if "SpaceAfter" in row[-1] else {})
         return {"form": row[1], "lemma": row[2], "upos": row[3], "head": int(row[6]), "deprel": row[7]}
 
     return {"words": [word(row) for row in rows if row[0].isdigit()]}

@@ -3,10 +3,13 @@
 import asyncio
 from collections import OrderedDict
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 
 from mwe_server.errors import RefusalError
 from mwe_server.jobs import Job, Outcome
+
+# Callers who share a batch come back together. If all did, the web process and one worker would take turns.
+_MOST_IN_A_BATCH = 20
 
 
 @dataclass(eq=False)
@@ -53,7 +56,7 @@ class Queues:
         self._queues.move_to_end(model)
         totals = accumulate(ticket.tokens for ticket in queue)
         fitting = takewhile(lambda each: each[1] <= self._max_batch_tokens, zip(queue, totals, strict=True))
-        batch = [ticket for ticket, _ in fitting] or [next(iter(queue))]
+        batch = [ticket for ticket, _ in islice(fitting, _MOST_IN_A_BATCH)] or [next(iter(queue))]
         for ticket in batch:
             self.discard(ticket)
         return batch
