@@ -6,6 +6,7 @@ from itertools import product
 
 import pytest
 
+from mwe_common.errors import InputError
 from mwe_models import load
 from mwe_models.corpus.lexicon_file import read_training_lexicon
 from support import HEADER, sentence, toy_corpus
@@ -74,6 +75,11 @@ def test_a_lexicon_for_training_may_be_a_plain_list_or_have_grades():
         (("give", "up"), "VPC", 3),
         (("go", "on"), "", 1),
     ]
+
+
+def test_a_grade_is_not_taken_for_the_entry():
+    with pytest.raises(InputError, match="'always' is a grade"):
+        read_training_lexicon(b"always\tVPC\tgive up\n")
 
 
 def test_an_empty_lexicon_is_refused(mwe_models, file, tmp_path):

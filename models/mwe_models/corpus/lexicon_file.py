@@ -85,6 +85,8 @@ def read_training_lexicon(data: bytes) -> tuple[tuple[Expression, ...], int]:
 
 
 def _graded(entry: Expression, cells: list[str]) -> Expression:
+    if entry.lemmas[0].lower() in SURENESS and len(entry.lemmas) == 1:
+        raise InputError(f"{quote(entry.lemmas[0])} is a grade; expected the entry first", line=entry.line)
     for grade in (cell.lower() for cell in cells[1:]):
         if grade and grade in SURENESS:
             category = "" if entry.category.lower() == grade else entry.category
