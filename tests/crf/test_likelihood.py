@@ -89,7 +89,7 @@ def test_lazy_steps_equal_dense_sgd_with_momentum_and_a_prior(problem):
 def test_the_best_scores_of_all_layers_at_once_are_those_of_each_alone(scheme, layers):
     random = np.random.default_rng(layers)
     space = FeatureSpace(templates.RICH if scheme.is_tree else templates.SEQUENCE, scheme, layers)
-    weights, [bias] = Weights.zeros(space.sizes, space.layout), space.cells_of([BIAS])
+    weights, ([bias], base) = Weights.zeros(space.sizes, space.layout), space.biased([BIAS])
     weights.values[: weights.starts[-1]] = random.normal(size=weights.starts[-1])
     features = np.where(random.random((4, len(space.sizes))) < 0.5, -1, np.arange(len(space.sizes)))
     structure = sentence.structure_of(scheme.is_tree, PARENTS[:4])
@@ -102,6 +102,6 @@ def test_the_best_scores_of_all_layers_at_once_are_those_of_each_alone(scheme, l
             range(4), labels[structure.x_words], labels[structure.y_words], labels[:4]
         ].sum()
 
-    assert best_scores(structure, space.layout, slots, space.base_with(BIAS)) == pytest.approx(
+    assert best_scores(structure, space.layout, slots, base) == pytest.approx(
         list(map(best_score, range(layers))), abs=1e-4
     )

@@ -65,11 +65,11 @@ def raw_request(server, head):
     return connection
 
 
-def test_64_callers_share_one_batch_and_each_gets_its_serial_reply(served, http):
+def test_64_callers_share_batches_of_20_and_each_gets_its_serial_reply(served, http):
     requests = [(TOY + "&to=jsonl", {"content": sentence}) for sentence in SENTENCES]
     replies, batches = together(served, http, requests)
 
-    assert batches == 1
+    assert batches == 4
     assert {reply.status_code for reply in replies} == {200}
     assert list(map(content_of, replies)) == [content_of(http.post(to, **body)) for to, body in requests]
 
