@@ -8,7 +8,6 @@ Every model learns from train and dev with the default settings, and is kept in 
 
 import subprocess
 import sys
-import tempfile
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -66,7 +65,6 @@ COMPONENTS = {
     "All three": ([View.TREES, View.TAGS], True),
 }
 TERNARY = ["exists", "upos parent.upos sibling.upos", "relation sibling.relation"]
-TRAINING_WORDS = 100_000
 
 
 class Runs(Folders):
@@ -207,18 +205,5 @@ def components(runs: Runs) -> None:
     )
 
 
-def speed(runs: Runs) -> None:
-    """Only the time is kept, so it does not matter that the sentences include those of test."""
-    rows = []
-    for corpus in ("1.1/EN", "1.1/HR"):
-        sentences = running.read(*runs.files(corpus, "train", "dev", "test"))
-        with tempfile.TemporaryDirectory() as scratch:
-            words = running.write(Path(scratch, "train.cupt"), sentences, TRAINING_WORDS, 11)
-            command = [running.BIN / "mwe-models", "train", "combined", Path(scratch, "train.cupt")]
-            seconds, megabytes, _ = running.measure([*command, "-o", Path(scratch, "model")])
-        rows.append([corpus[-2:], f"{words:,}", f"{seconds:.0f}", f"{megabytes:.0f}"])
-    table(["Training", "Words", "Seconds", "MB"], *rows)
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, Runs, records, lexicons, inputs, edition_1_0, calibration, components, speed)
+    run_parts(__doc__, Runs, records, lexicons, inputs, edition_1_0, calibration, components)
