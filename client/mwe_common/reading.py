@@ -103,10 +103,11 @@ def read_utf8(path: Path, encoding: str, *, keeps_bom: bool = False) -> Iterator
             message = f"the bytes are not valid {encoding}; name the file's encoding with --encoding"
             raise InputError(message, file=name_of(path), line=line) from None
         line += recoded.count(b"\n")
-        if not number:
-            bare = recoded.removeprefix(codecs.BOM_UTF8)
+        if not number and not keeps_bom:
+            recoded = recoded.removeprefix(codecs.BOM_UTF8)
+        elif not number and not is_utf8:
             # A spreadsheet needs the mark to see that the result is no longer in its own encoding.
-            recoded = bare if not keeps_bom else recoded if is_utf8 else codecs.BOM_UTF8 + bare
+            recoded = codecs.BOM_UTF8 + recoded.removeprefix(codecs.BOM_UTF8)
         yield recoded
 
 

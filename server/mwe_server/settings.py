@@ -50,8 +50,8 @@ class ServerSettings(BaseSettings):
     )
     preload: str | None = Field(
         None,
-        description="Warm these up at start, with commas between. By default, all but the neural and those"
-        " of other packages.",
+        description="Warm these up at start, with commas between. By default, all but the neural,"
+        " NAME-fast, and those of other packages.",
     )
     morph_model: str = Field(MORPH_MODEL, description="The default for DAGs, segmenting and /parse.")
     device: Device = Field(

@@ -69,7 +69,8 @@ def findings_of(corpus: Corpus) -> list[Finding]:
     mwes = short_enough(corpus.mwes)
     if not mwes:
         return []
-    findings = [*_of_marks(corpus, words, mwes), *_of_categories(words, mwes)]
+    groups = _by_expression(words, mwes)
+    findings = [*_of_marks(corpus, words, mwes, groups), *_of_categories(groups)]
     doubted = {finding.mwe[:2] for finding in findings}
     findings += (each for each in _of_misspelt_categories(mwes) if each.mwe[:2] not in doubted)
     return sorted(findings, key=lambda finding: (-finding.mwe.confidence, finding.mwe))
@@ -86,8 +87,8 @@ def _expression_keys(words: Words, sets: Sets) -> Keys:
     return multiset(words.attributes["lemma"][sets], sets >= 0)
 
 
-def _of_categories(words: Words, mwes: list[Mwe]) -> Iterator[Finding]:
-    for group in _by_expression(words, mwes).values():
+def _of_categories(groups: dict[int, list[Mwe]]) -> Iterator[Finding]:
+    for group in groups.values():
         counts = Counter(mwe.category for mwe in group)
         [(usual, most)] = counts.most_common(1)
         example = next(mwe for mwe in group if mwe.category == usual)
@@ -111,8 +112,9 @@ def _of_misspelt_categories(mwes: list[Mwe]) -> Iterator[Finding]:
                 )
 
 
-def _of_marks(corpus: Corpus, words: Words, mwes: list[Mwe]) -> Iterator[Finding]:
-    groups = _by_expression(words, mwes)
+def _of_marks(
+    corpus: Corpus, words: Words, mwes: list[Mwe], groups: dict[int, list[Mwe]]
+) -> Iterator[Finding]:
     sets, expressions, is_marked = matches = _matches_of(corpus, words, groups)
     chances, alike = _chances_of_marks(words, matches)
     marks, alike_marks = np.bincount(expressions, is_marked), np.bincount(alike, is_marked)[alike]

@@ -9,6 +9,7 @@ from mwe_common.errors import InputError, quote
 from mwe_common.formats import MWE_COLUMN
 from mwe_models.corpus.batch import NO_VALUE
 from mwe_models.corpus.codes import code_cells, read_codes
+from mwe_models.corpus.lattice import owners_of
 from mwe_models.corpus.table import Table
 
 
@@ -21,7 +22,7 @@ def faults_of(table: Table) -> Iterator[InputError]:
 
 def _misnumbered_words(table: Table) -> Iterator[InputError]:
     starts = table.sentence_starts
-    sentences = np.arange(len(starts) - 1).repeat(np.diff(starts))
+    sentences = owners_of(starts)
     expected = np.arange(starts[-1]) - starts[sentences] + 1
     wrong, lines = np.flatnonzero(table.word_ids != expected), table.word_line_numbers
     for word in wrong[np.unique(sentences[wrong], return_index=True)[1]]:

@@ -63,13 +63,14 @@ def _inconsistent(corpus: Corpus) -> Iterator[dict[str, Any]]:
             concordance.example(own, WHOLE_SENTENCE),
             other_concordance.example(other, WHOLE_SENTENCE),
         )
+        expression = concordance.use(own).cited
         yield {
             "kind": kind.value,
             "file": here.file,
             "line": here.line,
-            "message": f"{concordance.use(own).cited} {printable(message)}",
+            "message": f"{expression} {printable(message)}",
             "likelihood": round(mwe.confidence, 3),
-            "expression": concordance.use(own).cited,
+            "expression": expression,
             "category": printable(mwe.category),
             "sentence_id": concordance.sentence_ids[own.sentence],
             "word_ids": [index + 1 for index in mwe.indexes],

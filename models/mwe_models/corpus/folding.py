@@ -11,6 +11,15 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\N{SOFT HYPHEN}", ""))
 
 
+def cased_like(word: str, model: str) -> str:
+    """A lower-case word, with a capital wherever another of its length has one."""
+    return "".join(new.upper() if old.isupper() else new for old, new in zip(model, word, strict=True))
+
+
+def is_mark(form: str) -> bool:
+    return not (form.isalnum() or any(map(str.isalnum, form)))
+
+
 def fold(text: str) -> str:
     """A word as it is looked up. Stored models depend on this."""
     if text.isascii():

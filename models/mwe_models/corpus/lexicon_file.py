@@ -66,13 +66,10 @@ def read_expressions(data: bytes) -> tuple[Expression, ...]:
 
 def read_training_lexicon(data: bytes) -> tuple[tuple[Expression, ...], int]:
     """Its entries, and how many were too long to use. It may be a plain list, and may grade its entries."""
-    lines = [line.strip() for line in _decoded(with_lf(data)).split("\n")]
-    filled = [line for line in lines if line and not line.startswith("#")]
-    # An entry of a plain list may have a comma, but most do not.
-    if any("\t" in line for line in lines) or 2 * sum("," in each or ";" in each for each in filled) > len(
-        filled
-    ):
-        cells = dict(_rows(_decoded(with_lf(data))))
+    text = _decoded(with_lf(data))
+    lines = [line.strip() for line in text.split("\n")]
+    if _is_table(lines):
+        cells = dict(_rows(text))
         return tuple(_graded(entry, cells[entry.line]) for entry in read_expressions(data)), 0
     entries = [
         Expression(tuple(one.replace("_", " ").split()), "", number)
@@ -82,6 +79,13 @@ def read_training_lexicon(data: bytes) -> tuple[tuple[Expression, ...], int]:
     ]
     usable = [entry for entry in entries if len(entry.lemmas) <= MOST_WORDS]
     return lexicon_of(usable), len(entries) - len(usable)
+
+
+def _is_table(lines: list[str]) -> bool:
+    """An entry of a plain list may have a comma, but most do not."""
+    filled = [line for line in lines if line and not line.startswith("#")]
+    with_commas = sum("," in line or ";" in line for line in filled)
+    return any("\t" in line for line in lines) or 2 * with_commas > len(filled)
 
 
 def _graded(entry: Expression, cells: list[str]) -> Expression:

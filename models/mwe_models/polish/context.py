@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from mwe_models.corpus.folding import composed, fold_all
+from mwe_models.corpus.folding import composed, fold_all, is_mark
 from mwe_models.corpus.lattice import SPACING_UNKNOWN, Lattice
 from mwe_models.features.hashing import ABSENT, hash_parts, hash_strings
 from mwe_models.jit import Bools, Ints, Keys
@@ -100,8 +100,10 @@ class EdgeContext:
         shortest_last = np.argsort(lengths, kind="stable")[::-1]
         into, out_of = np.full((2, lattice.node_count), -1)
         into[lattice.heads[shortest_last]] = out_of[lattice.tails[shortest_last]] = shortest_last
-        is_mark = lattice.form.map(lambda form: not (form.isalnum() or any(map(str.isalnum, form))), np.bool_)
-        classes = {"mark": is_mark, "stop": lattice.form.map(".?!;:".__contains__, np.bool_)}
+        classes = {
+            "mark": lattice.form.map(is_mark, np.bool_),
+            "stop": lattice.form.map(".?!;:".__contains__, np.bool_),
+        }
         return cls(attributes, into[lattice.tails], out_of[lattice.heads], classes).with_unknown(unknown)
 
     def with_unknown(self, unknown: Bools) -> Self:

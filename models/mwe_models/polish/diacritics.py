@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, field_serializer
 
 from mwe_models.corpus.batch import Column
-from mwe_models.corpus.folding import WITH_DIACRITICS, WITHOUT_DIACRITICS, composed
+from mwe_models.corpus.folding import WITH_DIACRITICS, WITHOUT_DIACRITICS, cased_like, composed
 from mwe_models.jit import Bools, Ints
 
 WORD = re.compile(r"[^\W\d_]+")
@@ -65,7 +65,7 @@ class Diacritics(BaseModel):
             ]
             beam = nlargest(_BEAM, longer) if len(longer) > _BEAM else longer
         return [
-            "".join(new.upper() if old.isupper() else new for old, new in zip(word, found, strict=True))
+            cased_like(found, word)
             for _, text in sorted(beam, reverse=True)
             if (found := text.strip()) != lower
         ]

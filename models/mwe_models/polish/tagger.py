@@ -5,7 +5,7 @@
 3. `crf` picks the path and its readings, which settles words and tags together.
 4. `ends` marks the sentence ends on that path.
 
-A model with a network has that in place of the guesser.
+In a model with a network, that ranks the readings, and the guesser has a say only on unknown edges.
 """
 
 from collections.abc import Collection

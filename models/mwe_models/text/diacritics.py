@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 
 from mwe_models.corpus.batch import Column
-from mwe_models.corpus.folding import WITH_DIACRITICS
+from mwe_models.corpus.folding import WITH_DIACRITICS, cased_like
 from mwe_models.text.dictionary import is_in_dictionary
 from mwe_models.vocabulary import Vocabulary
 
@@ -35,5 +35,4 @@ def _commonest_spelling(form: str, own_count: int, known: Vocabulary) -> str:
     counts = known.counts_of(spellings)
     if counts.max() <= _RATIO_IF_A_WORD * is_word:
         return form
-    best = spellings[counts.argmax()]
-    return "".join(new.upper() if old.isupper() else new for old, new in zip(form, best, strict=True))
+    return cased_like(spellings[counts.argmax()], form)

@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from mwe_models.corpus.batch import Column, offsets_of
+from mwe_models.corpus.folding import is_mark
 from mwe_models.features.hashing import ABSENT, hash_strings
 from mwe_models.features.index import KeyIndex, index_keys, look_up
 from mwe_models.jit import Floats, Ints, Keys, kernel
@@ -54,7 +55,7 @@ class Lexicon:
             "cases": (cells // tag_count % CASES).astype(np.int8),
             "tags": (cells % tag_count).astype(np.int8),
             "counts": counts.astype(np.int32),
-            "marks": np.bincount(tags[forms.map(_is_mark, np.bool_)], minlength=tag_count),
+            "marks": np.bincount(tags[forms.map(is_mark, np.bool_)], minlength=tag_count),
         }
         return cls(arrays, tag_count)
 
@@ -119,8 +120,8 @@ class Analyser:
         guesses = self.guesser.probabilities(options).reshape(-1, self.lexicon.tag_count)
         # Marks are too few for the guesser to know their like.
         if (marks := self.lexicon.arrays["marks"]).any():
-            is_mark = np.array([_is_mark(spelling.forms[form]) for form in guessed.tolist()], np.bool_)
-            guesses[is_mark] = (
+            are_marks = np.array([is_mark(spelling.forms[form]) for form in guessed.tolist()], np.bool_)
+            guesses[are_marks] = (
                 (marks >= _LEAST_MARK_SHARE * marks.sum()) * np.sqrt(marks) / np.sqrt(marks.sum())
             )
         # The guess, and the form in other cases, are together worth one occurrence.
@@ -138,10 +139,6 @@ class Analyser:
             "edit": edits,
         }
         return Readings(starts, tags, chances, spelling.atoms | atoms)
-
-
-def _is_mark(form: str) -> bool:
-    return not form.isalpha() and not any(map(str.isalnum, form))
 
 
 def _guessing(spelling: Spelling, lexicon: Lexicon, dictionary: str | None) -> Options:
